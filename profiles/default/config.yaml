@@ -1,0 +1,3 @@
+# Snakemake applies this on top of any --profile, so it holds no cores or resources.
+scheduler: greedy
+rerun-incomplete: true

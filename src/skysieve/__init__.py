@@ -1,0 +1,1 @@
+"""Tidal tails and photometric redshifts from survey photometry."""

@@ -1,0 +1,1 @@
+"""Reading, recognising, downloading, cutting and dereddening catalogues."""

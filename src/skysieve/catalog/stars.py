@@ -1,0 +1,77 @@
+"""Stars that passed the cuts, in memory and in a region's Parquet file.
+
+A region's file has `id`, `ra`, `dec`, one dereddened `mag_<band>` per band from blue to red,
+`cut_mag`, `ebv`, and every column of the user's catalogue under the prefix `input.`.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from skysieve.arrays import Floats
+from skysieve.storage import PathLike
+
+MAGNITUDE_PREFIX = "mag_"
+INPUT_PREFIX = "input."
+BATCH_ROWS = 500_000
+_PER_STAR = ("ra", "dec", "cut_mag", "ebv")
+
+
+@dataclass(frozen=True)
+class Stars:
+    bands: tuple[str, ...]
+    ra: Floats
+    """Degrees, from 0 up to 360."""
+    dec: Floats
+    mags: Floats
+    """Dereddened float32 magnitudes, shaped (stars, bands). NaN where missing."""
+    cut_mag: Floats
+    """The dereddened magnitude that cuts use: PSF if there is one, in the reference band."""
+    ebv: Floats
+    """E(B-V), or NaN where unknown."""
+
+    def __len__(self) -> int:
+        return len(self.ra)
+
+    def __getitem__(self, rows: Any) -> Self:
+        return type(self)(self.bands, **{name: a[rows] for name, a in self.arrays().items()})
+
+    def mag(self, band: str) -> Floats:
+        return self.mags[:, self.bands.index(band)]
+
+    def arrays(self) -> dict[str, Floats]:
+        return {name: getattr(self, name) for name in (*_PER_STAR, "mags")}
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Self]) -> Self:
+        names = parts[0].arrays()
+        joined = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+        return cls(parts[0].bands, **joined)
+
+    @classmethod
+    def from_arrow(cls, table: pa.Table | pa.RecordBatch) -> Self:
+        names = [name for name in table.schema.names if name.startswith(MAGNITUDE_PREFIX)]
+        column = {name: np.asarray(table[name]) for name in (*_PER_STAR, *names)}
+        return cls(
+            bands=tuple(name.removeprefix(MAGNITUDE_PREFIX) for name in names),
+            mags=np.stack([column[name] for name in names]).T,
+            **{name: column[name] for name in _PER_STAR},
+        )
+
+
+def read_region_batches(path: PathLike, with_inputs: bool = False) -> Iterator[pa.RecordBatch]:
+    """Stream a region's file. An empty region gives no batch."""
+    with pq.ParquetFile(path) as file:
+        names = file.schema_arrow.names
+        wanted = [name for name in names if with_inputs or not name.startswith(INPUT_PREFIX)]
+        yield from file.iter_batches(BATCH_ROWS, columns=wanted)
+
+
+def read_stars(paths: Sequence[PathLike]) -> Iterator[Stars]:
+    """Stream the stars of several regions."""
+    for path in paths:
+        yield from map(Stars.from_arrow, read_region_batches(path))

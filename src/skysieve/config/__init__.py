@@ -1,0 +1,1 @@
+"""The typed config model: the only source of defaults and of the schema."""

@@ -1,0 +1,7 @@
+"""Settings for the King profile fits."""
+
+from skysieve.config.base import Section
+
+
+class KingSettings(Section):
+    pass

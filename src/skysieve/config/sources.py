@@ -1,0 +1,30 @@
+"""Where a catalogue comes from: files, the SDSS server or a simulator."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, Discriminator, Field, Tag
+
+from skysieve.config.catalog import SdssSource
+
+
+def _kind_of_source(source: Any) -> str | None:
+    keys = type(source).model_fields if isinstance(source, BaseModel) else source
+    if not isinstance(keys, dict):
+        return "<files>"
+    return next((f"<{key}>" for key in ("sdss", "simulate") if key in keys), None)
+
+
+def listed(value: Any) -> Any:
+    """Let users write one name where a list of them is expected."""
+    return [value] if isinstance(value, str) else value
+
+
+# Tags are in angle brackets so that error messages can leave them out of the key's name.
+Files = Annotated[tuple[str, ...], BeforeValidator(listed), Field(min_length=1), Tag("<files>")]
+Sdss = Annotated[SdssSource, Tag("<sdss>")]
+SIMULATED = Tag("<simulate>")
+BY_KIND = Discriminator(
+    _kind_of_source,
+    custom_error_type="source",
+    custom_error_message="Give a file, a glob, a list of files, {sdss: DR17} or {simulate: ...}",
+)

@@ -1,0 +1,1 @@
+"""One perceptron, one Levenberg-Marquardt trainer, losses and ensembles."""

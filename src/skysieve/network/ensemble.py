@@ -1,0 +1,81 @@
+"""Networks of one architecture that share an input scaling, and training them side by side."""
+
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, Self, TypeVar
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from skysieve.arrays import Floats
+from skysieve.network.perceptron import Architecture, Perceptron, signal_buffers
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+_BLOCK_ROWS = 4096
+
+
+@dataclass(frozen=True)
+class Scaling:
+    mean: Floats
+    deviation: Floats
+
+    @classmethod
+    def of(cls, features: Floats) -> Self:
+        """Measure (rows, features), which must be finite."""
+        deviation = features.std(axis=0, dtype=np.float64)
+        return cls(features.mean(axis=0, dtype=np.float64), np.where(deviation > 0, deviation, 1))
+
+    def __call__(self, features: Floats) -> Floats:
+        centred = np.subtract(features, self.mean, dtype=np.float32)
+        scaled: Floats = np.divide(centred, self.deviation, dtype=np.float32)
+        return scaled
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    scaling: Scaling
+    networks: tuple[Perceptron, ...]
+
+    def outputs(self, features: Floats) -> Floats:
+        """Return the linear outputs for unscaled (rows, features), as (networks, outputs, rows)."""
+        architecture = self.networks[0].architecture
+        outputs = np.empty((len(self.networks), architecture.sizes[-1], len(features)), np.float32)
+        signals = signal_buffers(architecture, _BLOCK_ROWS)
+        for start in range(0, len(features), _BLOCK_ROWS):
+            block = features[start : start + _BLOCK_ROWS]
+            # A short last block is run at full width, so a row's result never depends on its place.
+            signals[0][:-1, : len(block)] = self.scaling(block).T
+            for network, target in zip(self.networks, outputs, strict=True):
+                target[:, start : start + len(block)] = network.forward(signals)[:, : len(block)]
+        return outputs
+
+    def to_arrays(self, prefix: str = "") -> dict[str, Any]:
+        architecture = self.networks[0].architecture
+        arrays = {
+            "sizes": np.array(architecture.sizes),
+            "activation": np.array(architecture.activation),
+            "weights": np.stack([network.weights for network in self.networks]),
+            "mean": self.scaling.mean,
+            "deviation": self.scaling.deviation,
+        }
+        return {prefix + name: array for name, array in arrays.items()}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Any], prefix: str = "") -> Self:
+        sizes = tuple(arrays[prefix + "sizes"].tolist())
+        architecture = Architecture(sizes, arrays[prefix + "activation"].item())
+        return cls(
+            Scaling(arrays[prefix + "mean"], arrays[prefix + "deviation"]),
+            tuple(Perceptron(architecture, weights) for weights in arrays[prefix + "weights"]),
+        )
+
+
+def side_by_side(
+    work: Callable[[Task], Result], tasks: Iterable[Task], threads: int = 1
+) -> list[Result]:
+    """Run tasks in parallel with one BLAS thread each, so results do not depend on `threads`."""
+    with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(work, tasks))

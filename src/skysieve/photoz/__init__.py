@@ -1,0 +1,1 @@
+"""Galaxy types and photometric redshifts."""

@@ -1,0 +1,25 @@
+"""What a report is made of. Every string is plain text, which the page escapes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Chapter:
+    title: str
+    findings: Sequence[str] = ()
+    """A few sentences with the answer. They lead the page and are printed when the run ends."""
+    notes: Sequence[str] = ()
+    """Derived values, skipped steps and cautions."""
+    tables: Sequence[Table] = ()
+    figure_folders: Sequence[Path] = ()
+    """Folders written by `save_plates`."""

@@ -1,0 +1,1 @@
+"""Mock surveys with known truth."""

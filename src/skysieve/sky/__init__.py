@@ -1,0 +1,1 @@
+"""Sky geometry: projection, grids, regions, footprints and smoothing."""

@@ -1,0 +1,71 @@
+"""Results on disk: strict JSON, and versioned bundles of plain arrays. Nothing is pickled."""
+
+import dataclasses
+import json
+import math
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skysieve.errors import InputError
+
+PathLike = str | Path
+
+
+def plain(value: Any) -> Any:
+    """Return `value` as JSON types. NaN and infinity, which JSON lacks, become None."""
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return plain(dataclasses.asdict(value))
+    if isinstance(value, np.ndarray | np.generic):
+        return plain(value.tolist())
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return value
+
+
+def write_json(path: PathLike, value: Any) -> None:
+    Path(path).write_text(json.dumps(plain(value), indent=2) + "\n", encoding="utf-8")
+
+
+def read_json(path: PathLike) -> Any:
+    return json.loads(Path(path).read_bytes())
+
+
+@dataclasses.dataclass(frozen=True)
+class BundleFormat:
+    """One kind of .npz file: named arrays, and a JSON header that holds its kind and version."""
+
+    kind: str
+    version: int
+
+    def write(
+        self, path: PathLike, arrays: Mapping[str, Any], details: Mapping[str, Any] | None = None
+    ) -> None:
+        header = {"kind": self.kind, "version": self.version, "details": plain(details or {})}
+        with Path(path).open("wb") as file:
+            np.savez(file, header=np.array(json.dumps(header)), **arrays)
+
+    def read(self, path: PathLike) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
+        """Return the arrays and the details that `write` was given."""
+        try:
+            with Path(path).open("rb") as file:
+                arrays = dict(np.lib.npyio.NpzFile(file))
+            header = json.loads(str(arrays.pop("header")))
+        except (OSError, ValueError, KeyError, zipfile.BadZipFile) as error:
+            raise InputError(f"{path} is not a skysieve {self.kind} file: {error}") from None
+        if header["kind"] != self.kind:
+            raise InputError(f"{path} holds a {header['kind']}, but a {self.kind} is needed.")
+        if header["version"] > self.version:
+            raise InputError(
+                f"{path} has format version {header['version']}, and this skysieve reads up to "
+                f"{self.version}. Upgrade skysieve."
+            )
+        return arrays, header["details"]

@@ -1,0 +1,1 @@
+"""A star cluster's members and tidal tails."""

@@ -1,0 +1,78 @@
+"""The sky around a cluster: what the catalogue covers, and what else is there."""
+
+from dataclasses import asdict, dataclass
+from typing import Self
+
+import numpy as np
+
+from skysieve.arrays import Bools, Floats
+from skysieve.sky.grid import Grid
+from skysieve.sky.projection import Projection
+from skysieve.storage import BundleFormat, PathLike
+
+_FORMAT = BundleFormat("field survey", 1)
+_IMAGES = ("counts", "coverage", "masked", "ebv", "core_coverage")
+
+
+@dataclass(frozen=True)
+class Overdensity:
+    ra: float
+    dec: float
+    radius_deg: float
+    excess_stars: float
+
+
+@dataclass(frozen=True)
+class Field:
+    grid: Grid
+    """The grid of every map, centred on the cluster. It can be coarsened twofold."""
+    counts: Floats
+    """Stars per pixel."""
+    coverage: Floats
+    """The share of each pixel that the catalogue covers."""
+    masked: Bools
+    """Pixels of other compact overdensities."""
+    ebv: Floats
+    """Mean E(B-V), or NaN where unknown."""
+    core_grid: Grid
+    """Much finer pixels, out to 1 deg or the field radius, for the cluster's profile."""
+    core_coverage: Floats
+    overdensities: tuple[Overdensity, ...]
+    candidate_radius_deg: float
+    field_radius_deg: float
+    cluster_radius_deg: float
+    """Where the cluster's own light fades into the field. Tails are sought beyond it."""
+    notes: tuple[str, ...] = ()
+    """The values that were derived from the data, as sentences."""
+
+    @property
+    def projection(self) -> Projection:
+        return self.grid.projection
+
+    @property
+    def usable(self) -> Floats:
+        """The share of each pixel that is covered and not masked."""
+        return np.where(self.masked, 0, self.coverage)
+
+    def annulus_areas_deg2(self, edges_deg: Floats) -> Floats:
+        """Return the covered sky between each pair of radii, inside `core_grid`."""
+        radii = self.core_grid.radii_deg().ravel()
+        order = np.argsort(radii)
+        covered = np.concatenate([[0], np.cumsum(self.core_coverage.ravel()[order])])
+        # Counting pixels by area, not by their centres, keeps thin annuli exact.
+        within = np.pi * np.square(edges_deg) / self.core_grid.pixel_area_deg2
+        area = np.interp(within, np.arange(len(covered)), covered) * self.core_grid.pixel_area_deg2
+        return np.diff(area)
+
+    def save(self, path: PathLike) -> None:
+        details = asdict(self)
+        _FORMAT.write(path, {name: details.pop(name) for name in _IMAGES}, details)
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        arrays, details = _FORMAT.read(path)
+        details["grid"] = Grid(**details["grid"])
+        details["core_grid"] = Grid(**details["core_grid"])
+        details["overdensities"] = tuple(Overdensity(**each) for each in details["overdensities"])
+        details["notes"] = tuple(details["notes"])
+        return cls(**arrays, **details)
