@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from skysieve.config.base import SafeName, Section
+from skysieve.config.base import MAX_NETWORKS, HiddenLayers, SafeName, Section
 from skysieve.config.catalog import Columns, CutSettings, PhotometrySettings, RegionBox
 from skysieve.config.king import KingSettings
 from skysieve.config.paper import PaperSettings
@@ -31,6 +31,35 @@ class SampleSettings(Section):
     """Field stars are drawn beyond this radius. Default: 1 deg, or less in a small field."""
 
 
+class FootprintSettings(Section):
+    mask: str | None = None
+    """A FITS image with a celestial WCS. Only sky where it is above 0 is used."""
+    hole_stars: float = Field(12, ge=8, le=10_000)
+    """An empty square counts as a hole if it should have held this many stars."""
+    overdensity_sigma: float = Field(6, ge=4)
+    """Compact overdensities of stars above this significance are masked."""
+
+
+class FilterSettings(Section):
+    max_members: int = Field(3000, ge=100)
+    """In a richer cluster, only the outermost, least crowded members are learned from."""
+    max_field_stars: int = Field(100_000, ge=1000, le=400_000)
+    """This many of the sampled field stars, nearest first, describe the field."""
+    max_weight: float = Field(60, gt=1, le=10_000)
+    """The cap on the ratio of cluster to field density, so that no few stars rule the map."""
+
+
+class LikelihoodRatioSettings(FilterSettings):
+    hidden_layers: HiddenLayers = (12, 12)
+    """Neurons in each hidden layer."""
+    networks_per_fold: int = Field(3, ge=1, le=MAX_NETWORKS // 5)
+    """Networks for each of the five folds of stars."""
+    epochs: int = Field(40, ge=1, le=1000)
+    """Levenberg-Marquardt steps per network."""
+    weight_decay: float = Field(0.1, gt=0)
+    """The penalty on squared weights, against the cross-entropy summed over stars."""
+
+
 class TailsSettings(Section):
     catalog: StarSource
     """A file, glob or list of files; `{sdss: DR17}`; or `{simulate: pal5}`."""
@@ -50,5 +79,8 @@ class TailsSettings(Section):
     photometry: PhotometrySettings = Field(default_factory=PhotometrySettings)
     cuts: CutSettings = Field(default_factory=CutSettings)
     sample: SampleSettings = Field(default_factory=SampleSettings)
+    footprint: FootprintSettings = Field(default_factory=FootprintSettings)
+    likelihood_ratio: LikelihoodRatioSettings = Field(default_factory=LikelihoodRatioSettings)
+    matched_filter: FilterSettings = Field(default_factory=FilterSettings)
     paper: PaperSettings = Field(default_factory=PaperSettings)
     king: KingSettings = Field(default_factory=KingSettings)

@@ -26,6 +26,12 @@ def sigmoid(values: Floats) -> Floats:
     return squashed
 
 
+def softplus(values: Floats) -> Floats:
+    """Return log(1 + exp(values)) without overflow."""
+    smooth: Floats = np.maximum(values, 0) + np.log1p(np.exp(-np.abs(values)))
+    return smooth
+
+
 _ROOT_TWO = 2**0.5
 
 
@@ -56,9 +62,7 @@ class CrossEntropy:
     """Binary cross-entropy. The output is the log odds that the target is 1."""
 
     def values(self, outputs: Floats, targets: Floats) -> Floats:
-        odds = outputs[0]
-        softplus = np.maximum(odds, 0) + np.log1p(np.exp(-np.abs(odds)))
-        losses: Floats = softplus - targets * odds
+        losses: Floats = softplus(outputs[0]) - targets * outputs[0]
         return losses
 
     def linearise(self, outputs: Floats, targets: Floats) -> tuple[Floats, Floats]:

@@ -11,7 +11,7 @@ from skysieve.sky.projection import Projection
 from skysieve.storage import BundleFormat, PathLike
 
 _FORMAT = BundleFormat("field survey", 1)
-_IMAGES = ("counts", "coverage", "masked", "ebv", "core_coverage")
+_IMAGES = ("counts", "coverage", "masked", "ebv", "covered", "core_coverage")
 
 
 @dataclass(frozen=True)
@@ -27,13 +27,15 @@ class Field:
     grid: Grid
     """The grid of every map, centred on the cluster. It can be coarsened twofold."""
     counts: Floats
-    """Stars per pixel."""
+    """Stars per pixel, on the footprint."""
     coverage: Floats
     """The share of each pixel that the catalogue covers."""
     masked: Bools
     """Pixels of other compact overdensities."""
     ebv: Floats
     """Mean E(B-V), or NaN where unknown."""
+    covered: Bools
+    """The footprint, on `grid` refined by a whole factor. Maps count only the stars on it."""
     core_grid: Grid
     """Much finer pixels, out to 1 deg or the field radius, for the cluster's profile."""
     core_coverage: Floats
@@ -42,6 +44,8 @@ class Field:
     field_radius_deg: float
     cluster_radius_deg: float
     """Where the cluster's own light fades into the field. Tails are sought beyond it."""
+    field_density_deg2: float
+    """The field's stars per square degree, near the cluster."""
     notes: tuple[str, ...] = ()
     """The values that were derived from the data, as sentences."""
 
@@ -54,6 +58,12 @@ class Field:
         """The share of each pixel that is covered and not masked."""
         return np.where(self.masked, 0, self.coverage)
 
+    def covers(self, x: Floats, y: Floats) -> Bools:
+        """Say which plane positions lie on the footprint."""
+        fine = self.grid.refined(len(self.covered) // self.grid.rows)
+        inside: Bools = fine.lookup(self.covered, x, y)
+        return inside
+
     def annulus_areas_deg2(self, edges_deg: Floats) -> Floats:
         """Return the covered sky between each pair of radii, inside `core_grid`."""
         radii = self.core_grid.radii_deg().ravel()
@@ -62,7 +72,7 @@ class Field:
         # Counting pixels by area, not by their centres, keeps thin annuli exact.
         within = np.pi * np.square(edges_deg) / self.core_grid.pixel_area_deg2
         area = np.interp(within, np.arange(len(covered)), covered) * self.core_grid.pixel_area_deg2
-        return np.diff(area)
+        return np.asarray(np.diff(area))
 
     def save(self, path: PathLike) -> None:
         details = asdict(self)
@@ -75,4 +85,4 @@ class Field:
         details["core_grid"] = Grid(**details["core_grid"])
         details["overdensities"] = tuple(Overdensity(**each) for each in details["overdensities"])
         details["notes"] = tuple(details["notes"])
-        return cls(**arrays, **details)
+        return cls(**(details | arrays))

@@ -1,11 +1,17 @@
 """The stars that methods learn from: all near the cluster, and a random share of the field."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
-from skysieve.catalog.stars import Stars
-from skysieve.storage import BundleFormat, PathLike
+import numpy as np
 
+from skysieve.catalog.stars import Stars
+from skysieve.sky.draws import position_draws
+from skysieve.storage import BundleFormat, PathLike
+from skysieve.tails.field import Field
+
+FIELD_STARS = 400_000
 _FORMAT = BundleFormat("training sample", 1)
 
 
@@ -14,7 +20,7 @@ class Sample:
     """Both sets are in a seeded random order that does not depend on the regions."""
 
     near: Stars
-    """Every star out to the edge of the field's `core_grid`."""
+    """Every star on the field's `core_coverage`."""
     field: Stars
     """Stars beyond the field radius, clear of other overdensities. Any first n are a fair draw."""
 
@@ -35,3 +41,25 @@ class Sample:
             groups[group][name] = array
         bands = tuple(details["bands"])
         return cls(**{group: Stars(bands, **parts) for group, parts in groups.items()})
+
+
+def _shuffled(parts: list[Stars], seed: int) -> Stars:
+    stars = Stars.concatenate(parts)
+    draws = position_draws(stars.ra, stars.dec, seed, "sample")
+    return stars[np.lexsort((stars.cut_mag, draws))]
+
+
+def draw_sample(stream: Iterable[Stars], field: Field, seed: int) -> Sample:
+    """Draw about FIELD_STARS field stars, or all of them in a smaller catalogue."""
+    share = FIELD_STARS / field.counts.sum()
+    reach = field.core_grid.west * field.core_grid.pixel_deg
+    near, far = [], []
+    for stars in stream:
+        close = stars[np.abs(stars.dec - field.grid.dec) < reach]
+        x, y = field.projection.to_plane(close.ra, close.dec)
+        near.append(close[field.core_grid.lookup(field.core_coverage, x, y) > 0])
+        drawn = stars[position_draws(stars.ra, stars.dec, seed, "sample") < share]
+        x, y = field.projection.to_plane(drawn.ra, drawn.dec)
+        clear = ~field.grid.lookup(field.masked, x, y) & field.covers(x, y)
+        far.append(drawn[clear & (np.hypot(x, y) > field.field_radius_deg)])
+    return Sample(_shuffled(near, seed), _shuffled(far, seed))

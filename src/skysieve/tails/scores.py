@@ -23,6 +23,16 @@ class Scores:
     mapped: Bools
     """Whether the map counts the star."""
 
+    @classmethod
+    def from_ratio(cls, ratio: Floats, member_odds: float, max_weight: float) -> Self:
+        """Score by the ratio of cluster to field density, given members per contaminant."""
+        odds = ratio * np.float32(member_odds)
+        return cls(odds / (1 + odds), np.minimum(ratio, max_weight), np.ones(len(ratio), bool))
+
+    def only(self, keep: Bools) -> Self:
+        """Leave the other stars out of the map."""
+        return type(self)(self.probability, self.weight * keep, self.mapped & keep)
+
 
 class Model(Protocol):
     def score(self, stars: Stars) -> Scores: ...

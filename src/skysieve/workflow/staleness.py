@@ -8,6 +8,8 @@ from operator import getitem
 from pathlib import Path
 from typing import Any
 
+from skysieve.errors import InputError
+
 PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(r"^\s*from (skysieve[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
@@ -49,5 +51,8 @@ def pick_settings(config: dict[str, Any], keys: Iterable[str]) -> dict[str, Any]
 
 def file_stamps(paths: Iterable[str]) -> dict[str, list[int]]:
     """Size and time of users' files. Snakemake misses a file replaced by an older one."""
-    stats = {path: Path(path).stat() for path in paths}
+    try:
+        stats = {path: Path(path).stat() for path in paths}
+    except OSError as error:
+        raise InputError(f"Cannot open {error.filename}: {error.strerror}.") from None
     return {path: [stat.st_size, stat.st_mtime_ns] for path, stat in stats.items()}

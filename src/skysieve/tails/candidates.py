@@ -1,0 +1,71 @@
+"""Cluster candidates against nearby field stars: what the filters learn from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from skysieve.arrays import Floats, Ints
+from skysieve.catalog.stars import Stars
+from skysieve.errors import InputError
+from skysieve.sky.draws import position_draws
+from skysieve.tails.field import Field
+from skysieve.tails.sample import Sample
+
+FOLDS = 5
+_LEAST_MEMBERS = 20
+
+
+@dataclass(frozen=True)
+class Contrast:
+    candidates: Stars
+    field: Stars
+    contaminants: float
+    """The number of field stars expected among the candidates."""
+
+    @property
+    def members(self) -> float:
+        return len(self.candidates) - self.contaminants
+
+    @property
+    def field_share(self) -> float:
+        """The contaminants that one star of `field` stands for."""
+        return self.contaminants / len(self.field)
+
+    def member_mean(self, of_candidates: Floats, of_field: Floats) -> float:
+        """Return a quantity's mean over the members, with the contaminants' share taken out."""
+        total = of_candidates.sum(dtype=float) - self.field_share * of_field.sum(dtype=float)
+        return float(total / self.members)
+
+    def sensitivity(self, of_candidates: Floats, of_field: Floats) -> float:
+        """Return a faint tail's signal-to-noise under these weights, against plain counts."""
+        noise = np.sqrt(np.mean(np.square(of_field), dtype=float))
+        return self.member_mean(of_candidates, of_field) / noise if noise else 0.0
+
+
+def fold_of(stars: Stars, seed: int) -> Ints:
+    return (position_draws(stars.ra, stars.dec, seed, "fold") * FOLDS).astype(np.int8)
+
+
+def select_contrast(
+    sample: Sample, field: Field, max_members: float = np.inf, max_field_stars: int = 100_000
+) -> Contrast:
+    """Take the candidates from the outside in, and the field stars nearest to the cluster.
+
+    Crowding shifts the colours of stars in a rich core, and dust and the mix of the field change
+    across the sky. Neither is a property of the cluster's population.
+    """
+    distance = field.projection.distance_deg(sample.near.ra, sample.near.dec)
+    edges = np.linspace(0, field.candidate_radius_deg, 101)
+    expected = field.annulus_areas_deg2(edges) * field.field_density_deg2
+    excess_beyond = np.cumsum((np.histogram(distance, edges)[0] - expected)[::-1])[::-1]
+    first = max(int(np.sum(excess_beyond > max_members)) - 1, 0)
+    candidates = sample.near[(distance >= edges[first]) & (distance < edges[-1])]
+    if excess_beyond[first] < _LEAST_MEMBERS:
+        raise InputError(
+            f"The {len(candidates)} stars within {field.candidate_radius_deg:g} deg exceed the "
+            f"field by {excess_beyond[first]:.0f}, and at least {_LEAST_MEMBERS} members are "
+            "needed. Check tails.cluster, tails.sample.candidate_radius_deg and the cuts."
+        )
+    nearest = np.argsort(field.projection.distance_deg(sample.field.ra, sample.field.dec))
+    field_stars = sample.field[np.sort(nearest[:max_field_stars])]
+    return Contrast(candidates, field_stars, float(expected[first:].sum()))

@@ -1,0 +1,1 @@
+"""Networks that estimate the ratio of cluster to field density in photometric space."""

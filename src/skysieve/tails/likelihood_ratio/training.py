@@ -1,0 +1,154 @@
+"""Training networks to tell cluster candidates from field stars, contamination allowed for."""
+
+import logging
+from dataclasses import dataclass
+
+import numpy as np
+
+from skysieve.arrays import Floats
+from skysieve.catalog.stars import Stars
+from skysieve.config.tails import LikelihoodRatioSettings
+from skysieve.network.ensemble import Ensemble, Scaling, side_by_side
+from skysieve.network.losses import CrossEntropy, sigmoid, softplus
+from skysieve.network.perceptron import Architecture, Perceptron
+from skysieve.network.trainer import Examples, Schedule, train
+from skysieve.sky.draws import position_draws
+from skysieve.sky.projection import Projection
+from skysieve.tails.candidates import FOLDS, Contrast, fold_of
+from skysieve.tails.likelihood_ratio.model import (
+    BandSet,
+    LikelihoodRatio,
+    TrainingArea,
+    features,
+    has_bands,
+)
+
+logger = logging.getLogger(__name__)
+
+_MOST_BAND_SETS = 5
+_LEAST_BAND_SET_SHARE = 0.005
+_LEAST_STARS = 30
+_FIELD_ROWS_PER_CANDIDATE = 4
+
+
+@dataclass(frozen=True)
+class ContaminatedCrossEntropy:
+    """Cross-entropy of candidate against field, where the output is the log density ratio L.
+
+    Candidates are field stars plus members, so their density is (1 + member_odds * L) times the
+    contaminants'. Building that in subtracts the contamination and keeps L positive.
+    """
+
+    member_odds: float
+    field_share: float
+
+    def _log_odds(self, outputs: Floats) -> tuple[Floats, Floats]:
+        excess = outputs + float(np.log(self.member_odds))
+        return softplus(excess) + float(np.log(self.field_share)), sigmoid(excess)
+
+    def values(self, outputs: Floats, targets: Floats) -> Floats:
+        return CrossEntropy().values(self._log_odds(outputs)[0], targets)
+
+    def linearise(self, outputs: Floats, targets: Floats) -> tuple[Floats, Floats]:
+        log_odds, slope = self._log_odds(outputs)
+        direction, residual = CrossEntropy().linearise(log_odds, targets)
+        return direction * slope, residual
+
+
+def choose_band_sets(contrast: Contrast, reference_band: str) -> list[tuple[str, ...]]:
+    """Return the commonest sets of measured bands, fullest first, then the reference band."""
+    bands = contrast.field.bands
+    codes = np.isfinite(contrast.field.mags) @ (1 << np.arange(len(bands)))
+    patterns, counts = np.unique(codes, return_counts=True)
+    common = np.argsort(-counts, kind="stable")[:_MOST_BAND_SETS]
+    chosen = [
+        tuple(band for bit, band in enumerate(bands) if pattern >> bit & 1)
+        for pattern in patterns[common[counts[common] >= _LEAST_BAND_SET_SHARE * len(codes)]]
+    ]
+    # The bands that nearly every star has catch most of the rarer patterns.
+    usual = np.isfinite(contrast.field.mags).mean(axis=0) > 0.99
+    chosen.append(tuple(band for band, common in zip(bands, usual, strict=True) if common))
+    learnable = [
+        each
+        for each in chosen
+        if reference_band in each and has_bands(contrast.candidates, each).sum() >= _LEAST_STARS
+    ]
+    return sorted(dict.fromkeys([*learnable, (reference_band,)]), key=len, reverse=True)
+
+
+def train_likelihood_ratio(
+    contrast: Contrast,
+    centre: Projection,
+    reference_band: str,
+    settings: LikelihoodRatioSettings,
+    seed: int,
+    threads: int = 1,
+) -> LikelihoodRatio:
+    band_sets = []
+    waiting = np.ones(len(contrast.field), bool)
+    for bands in choose_band_sets(contrast, reference_band):
+        served = waiting & has_bands(contrast.field, bands)
+        waiting &= ~served
+        logger.info("Training on %s, for %.1f%% of stars.", " ".join(bands), 100 * served.mean())
+        per_fold = settings.networks_per_fold if served.mean() > 0.15 else 1
+        band_sets.append(
+            _train_band_set(contrast, bands, reference_band, settings, per_fold, seed, threads)
+        )
+    field, candidates = contrast.field, contrast.candidates
+    margin_deg = 1e-4
+    area = TrainingArea(
+        centre.ra,
+        centre.dec,
+        float(centre.distance_deg(candidates.ra, candidates.dec).max()) + margin_deg,
+        float(centre.distance_deg(field.ra, field.dec).max()) + margin_deg,
+        float(position_draws(field.ra, field.dec, seed, "sample").max()),
+    )
+    member_odds = contrast.members / contrast.contaminants
+    return LikelihoodRatio(tuple(band_sets), area, seed, member_odds, settings.max_weight)
+
+
+def _train_band_set(
+    contrast: Contrast,
+    bands: tuple[str, ...],
+    reference_band: str,
+    settings: LikelihoodRatioSettings,
+    networks_per_fold: int,
+    seed: int,
+    threads: int,
+) -> BandSet:
+    groups = [stars[has_bands(stars, bands)] for stars in (contrast.candidates, contrast.field)]
+    stars = Stars.concatenate(groups)
+    is_candidate = np.arange(len(stars)) < len(groups[0])
+    values = features(stars, bands, reference_band)
+    limits = np.quantile(values, [1e-4, 1 - 1e-4], axis=0).astype(np.float32)
+    values = np.clip(values, *limits)
+    # The cluster's sequence is narrow, so the inputs are scaled to the candidates' quartiles.
+    low, middle, high = np.quantile(values[is_candidate], [0.25, 0.5, 0.75], axis=0)
+    scaling = Scaling(middle, np.maximum(high - low, 0.01))
+    inputs, folds = scaling(values), fold_of(stars, seed)
+    architecture = Architecture((len(bands), *settings.hidden_layers, 1))
+    loss = ContaminatedCrossEntropy(contrast.members / contrast.contaminants, contrast.field_share)
+    field_rows = max(_FIELD_ROWS_PER_CANDIDATE * len(groups[0]), 4000)
+
+    def fit(fold: int, interest: Floats, epochs: int, rng: np.random.Generator) -> Perceptron:
+        """Train on the candidates and on field stars drawn by `interest`, weighted to match."""
+        chance = np.minimum(interest * field_rows / interest[~is_candidate].sum(), 1)
+        chance[is_candidate] = 1
+        rows = np.flatnonzero((folds != fold) & (rng.random(len(stars)) < chance))
+        examples = Examples(inputs[rows], is_candidate[rows].astype(float), 1 / chance[rows])
+        # Weight decay alone limits the fit. Early stopping would tune on the held-out fold.
+        decay = settings.weight_decay / float(np.sum(1 / chance[rows]))
+        schedule = Schedule(epochs, weight_decay=decay)
+        return train(Perceptron.random(architecture, rng), loss, examples, None, schedule).network
+
+    def fit_fold(fold: int) -> list[Perceptron]:
+        rng = np.random.default_rng([seed, fold, len(bands)])
+        # Most field stars are far from the cluster's sequence. A pilot finds those that matter.
+        pilot = fit(fold, np.ones(len(stars)), settings.epochs // 3 + 1, rng)
+        log_ratio = Ensemble(scaling, (pilot,)).outputs(values)[0, 0]
+        interest = 0.3 + np.exp(np.minimum(log_ratio, 4))
+        return [fit(fold, interest, settings.epochs, rng) for _ in range(networks_per_fold)]
+
+    by_fold = side_by_side(fit_fold, range(FOLDS), threads)
+    networks = tuple(network for repeat in zip(*by_fold, strict=True) for network in repeat)
+    return BandSet(bands, reference_band, limits, Ensemble(scaling, networks))

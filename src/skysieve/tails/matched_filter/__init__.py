@@ -1,0 +1,1 @@
+"""The colour-magnitude matched filter of Rockosi et al. (2002)."""

@@ -1,0 +1,79 @@
+"""Compact overdensities other than the cluster, such as M5 beside Palomar 5."""
+
+import numpy as np
+from scipy import ndimage
+
+from skysieve.arrays import Bools, Floats
+from skysieve.sky.grid import Grid
+from skysieve.sky.smoothing import gaussian, ratio
+from skysieve.tails.field import Overdensity
+
+_KERNEL_DEG = 0.05
+_LEAST_CONTRAST = 0.5
+_LARGEST_RADIUS_DEG = 1.5
+# Along a tail the excess carries on in some direction. Around a compact object it does not.
+_MOST_SURROUNDING_SHARE = 0.25
+_SECTORS = 8
+
+
+def fading_radius_deg(edges_deg: Floats, counts: Floats, expected: Floats) -> float:
+    """Return the radius, beyond the peak of a radial profile, at which it meets the field."""
+    excess = counts - expected
+    noise = np.sqrt(np.maximum(expected, 1))
+    faded = (expected > 3) & ((excess < 1.5 * noise) | (excess < 0.05 * expected))
+    faded[: np.argmax(excess / noise) + 1] = False
+    return float(edges_deg[np.argmax(faded) + 1] if faded.any() else edges_deg[-1])
+
+
+def find_overdensities(
+    grid: Grid, counts: Floats, expected: Floats, skip_radius_deg: float, least_sigma: float
+) -> tuple[tuple[Overdensity, ...], Bools]:
+    """Return the overdensities beyond `skip_radius_deg`, and the mask of their pixels."""
+    sigma = _KERNEL_DEG / grid.pixel_deg
+    seen, due = gaussian(counts, sigma), gaussian(expected, sigma)
+    # The square root makes Poisson noise nearly Gaussian, even for few stars.
+    significance = 2 * np.sqrt(4 * np.pi * sigma**2) * (np.sqrt(seen) - np.sqrt(due))
+    raised = (significance > least_sigma) & (seen > (1 + _LEAST_CONTRAST) * due)
+    labels, count = ndimage.label(ndimage.binary_dilation(raised, iterations=2))
+    x, y = np.broadcast_arrays(*grid.centres())
+    masked = np.zeros(grid.shape, bool)
+    found = []
+    reach = int(2 * _LARGEST_RADIUS_DEG / grid.pixel_deg)
+    excess = np.where(raised, seen - due, 0)
+    strengths = ndimage.sum_labels(excess, labels, np.arange(1, count + 1))
+    centres = ndimage.center_of_mass(excess, labels, np.argsort(-strengths) + 1) if count else []
+    for row, column in centres:
+        x0 = x[0, 0] + column * grid.pixel_deg
+        y0 = y[0, 0] + row * grid.pixel_deg
+        if np.hypot(x0, y0) < skip_radius_deg or masked[round(row), round(column)]:
+            continue
+        box = tuple(slice(max(round(c) - reach, 0), round(c) + reach) for c in (row, column))
+        dx, dy = x[box] - x0, y[box] - y0
+        outside_cluster = np.hypot(x[box], y[box]) > skip_radius_deg
+        radius, stars = _extent(
+            dx, dy, counts[box] * outside_cluster, expected[box] * outside_cluster, grid.pixel_deg
+        )
+        if stars:
+            masked[box] |= np.hypot(dx, dy) < radius
+            ra, dec = grid.projection.to_sky(x0, y0)
+            found.append(Overdensity(float(ra), float(dec), radius, stars))
+    return tuple(found), masked
+
+
+def _extent(
+    dx: Floats, dy: Floats, counts: Floats, expected: Floats, pixel_deg: float
+) -> tuple[float, float]:
+    """Return the radius to mask and the excess inside it, which is 0 unless it is compact."""
+    distance = np.hypot(dx, dy)
+    edges = np.arange(0, _LARGEST_RADIUS_DEG, 1.5 * pixel_deg)
+    seen, due = (np.histogram(distance, edges, weights=image)[0] for image in (counts, expected))
+    radius = fading_radius_deg(edges, seen, due)
+    peak = np.max(ratio(seen - due - np.sqrt(seen), due, 0))
+    ring = (distance >= radius) & (distance < radius + max(radius / 2, 0.2))
+    sector = (np.arctan2(dy, dx)[ring] / (2 * np.pi) % 1 * _SECTORS).astype(int)
+    around, around_due = (np.bincount(sector, i[ring], _SECTORS) for i in (counts, expected))
+    surrounding = ratio(around - around_due - 2 * np.sqrt(around_due), around_due, 0)
+    if surrounding.max() > _MOST_SURROUNDING_SHARE * peak:
+        return radius, 0
+    # The weighted maps see a cluster's outskirts farther out than plain counts do.
+    return 1.5 * radius, float(np.sum((counts - expected)[distance < radius]))
