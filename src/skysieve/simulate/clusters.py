@@ -1,0 +1,160 @@
+"""Where the stars of the simulated clusters and tails lie. Offsets are in the cluster's plane."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from skysieve.arrays import Floats
+from skysieve.simulate.conditions import PAL5_PLANE
+
+_STEP_DEG = 0.01
+
+
+@dataclass(frozen=True)
+class KingCluster:
+    """King's (1962) profile."""
+
+    core_radius_arcmin: float
+    tidal_radius_arcmin: float
+    stars: float
+    """The expected number that pass the cuts, over the whole profile."""
+
+    def offsets_deg(self, n: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        edges = np.linspace(0, 1, 2001) ** 2 * self.tidal_radius_arcmin
+        inverse = 1 / np.hypot(1, edges / self.core_radius_arcmin)
+        density = (inverse - inverse[-1]) ** 2
+        within = np.r_[0, np.cumsum((density[1:] + density[:-1]) * np.diff(edges**2))]
+        radius = np.interp(rng.random(n), within / within[-1], edges) / 60
+        angle = rng.uniform(0, 2 * np.pi, n)
+        return radius * np.sin(angle), radius * np.cos(angle)
+
+
+@dataclass(frozen=True)
+class Tail:
+    name: str
+    knots: tuple[tuple[float, float], ...]
+    """RA and Dec along the track, outward from the cluster."""
+    profile: tuple[tuple[float, float, float], ...]
+    """Rows of distance along the track (deg), stars per degree, and Gaussian width (deg)."""
+    clumps: tuple[tuple[float, float, float], ...]
+    """Rows of distance (deg), Gaussian length (deg), and relative excess; negative for a gap."""
+    main_length_deg: float
+    """Where the bright part ends and the faint extension begins."""
+    fainter_mag_per_deg: float
+
+    @cached_property
+    def distance_deg(self) -> Floats:
+        return np.arange(0, self.profile[-1][0] + _STEP_DEG / 2, _STEP_DEG)
+
+    @cached_property
+    def track(self) -> tuple[Floats, Floats]:
+        """The plane x and y at each `distance_deg`."""
+        points = np.column_stack(PAL5_PLANE.to_plane(*np.transpose(self.knots)))
+        for _ in range(4):  # Cutting corners (Chaikin 1974) rounds the polygon off.
+            cuts = np.stack([3 * points[:-1] + points[1:], points[:-1] + 3 * points[1:]], 1) / 4
+            points = np.r_[points[:1], cuts.reshape(-1, 2), points[-1:]]
+        along = np.r_[0, np.cumsum(np.hypot(*np.diff(points, axis=0).T))]
+        x, y = (np.interp(self.distance_deg, along, axis) for axis in points.T)
+        return x, y
+
+    @property
+    def width_deg(self) -> Floats:
+        distance, _, width = np.transpose(self.profile)
+        return np.asarray(np.interp(self.distance_deg, distance, width))
+
+    @property
+    def stars_per_deg(self) -> Floats:
+        """The stars that pass the cuts, where the survey is as deep as at the cluster."""
+        distance, smooth, _ = np.transpose(self.profile)
+        density: Floats = np.interp(self.distance_deg, distance, smooth)
+        for centre, length, excess in self.clumps:
+            density *= 1 + excess * np.exp(-0.5 * ((self.distance_deg - centre) / length) ** 2)
+        return density
+
+    @property
+    def stars(self) -> float:
+        return float(np.trapezoid(self.stars_per_deg, self.distance_deg))
+
+    def offsets_deg(self, n: int, rng: np.random.Generator) -> tuple[Floats, Floats, Floats]:
+        """Return x, y and the distance along the track."""
+        density = self.stars_per_deg
+        within = np.r_[0, np.cumsum(density[1:] + density[:-1])]
+        along = np.interp(rng.random(n), within / within[-1], self.distance_deg)
+        x, y, width, dx, dy = (
+            np.interp(along, self.distance_deg, values)
+            for values in (*self.track, self.width_deg, *map(np.gradient, self.track))
+        )
+        across = width * rng.standard_normal(n) / np.hypot(dx, dy)
+        return x - across * dy, y + across * dx, along
+
+
+# The radii are those of our own fit to Pal 5's SDSS stars; 950 of the stars lie within 0.13 deg.
+PAL5_CLUSTER = KingCluster(core_radius_arcmin=3.4, tidal_radius_arcmin=11.0, stars=985)
+# M5's radii are from Harris (1996). Most of its stars fall in the hole that crowding leaves.
+M5_CLUSTER = KingCluster(core_radius_arcmin=0.44, tidal_radius_arcmin=23.6, stars=45_000)
+
+# Beyond the S at the centre, the track follows Price-Whelan et al. 2019 and the widths follow
+# Bonaca et al. 2020. The clumps lie where Zou et al. 2009 list them.
+TAILS = (
+    Tail(
+        "north-east",
+        knots=(
+            (229.022, -0.112),
+            (229.09, 0.13),
+            (229.32, 0.36),
+            (229.67, 0.61),
+            (230.79, 1.42),
+            (231.93, 2.20),
+            (233.11, 2.92),
+            (234.37, 3.52),
+            (235.75, 3.94),
+            (237.57, 4.94),
+            (239.55, 5.71),
+            (242.09, 6.75),
+        ),
+        profile=(
+            (0.0, 0, 0.06),
+            (0.25, 110, 0.10),
+            (1.0, 110, 0.13),
+            (3.5, 110, 0.14),
+            (5.5, 75, 0.15),
+            (6.5, 35, 0.16),
+            (14.0, 25, 0.18),
+            (14.5, 0, 0.18),
+        ),
+        clumps=(
+            (0.95, 0.15, 0.4),
+            (2.65, 0.15, 0.5),
+            (3.35, 0.15, 0.6),
+            (5.25, 0.15, 0.5),
+            (7.2, 0.4, -0.6),
+        ),
+        main_length_deg=6.5,
+        fainter_mag_per_deg=0.013,
+    ),
+    Tail(
+        "south-west",
+        knots=(
+            (229.022, -0.112),
+            (228.95, -0.35),
+            (228.68, -0.60),
+            (228.26, -1.01),
+            (227.19, -1.90),
+            (226.21, -2.92),
+            (225.27, -4.00),
+            (224.50, -5.00),
+        ),
+        profile=(
+            (0.0, 0, 0.06),
+            (0.25, 90, 0.10),
+            (2.0, 80, 0.125),
+            (3.0, 60, 0.17),
+            (6.0, 60, 0.25),
+            (6.5, 0, 0.25),
+        ),
+        clumps=((1.75, 0.15, 0.6), (2.7, 0.25, -0.4), (3.55, 0.15, 0.5)),
+        main_length_deg=6.5,
+        fainter_mag_per_deg=-0.022,
+    ),
+)
