@@ -1,24 +1,106 @@
 """Settings for reading and cutting catalogues."""
 
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
 from skysieve.config.base import Section
 
-Columns = dict[str, str]
+MAX_BANDS = 12
+
+Columns = dict[str, str | None]
+Band = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9]*$", max_length=16)]
+Magnitude = Annotated[float, Field(ge=4, le=36)]
+SurveyName = Literal["sdss", "sdss-dr12", "panstarrs", "des", "legacy", "rubin"]
+MagnitudeKind = Literal["psf", "dereddened", "model", "plain", "cmodel", "auto", "petrosian"]
 
 
-class SdssSource(Section):
-    sdss: str
-    """The data release, such as DR17."""
+def _rising(pair: tuple[float, float]) -> tuple[float, float]:
+    if pair[0] >= pair[1]:
+        raise ValueError(f"give the lower limit first (got {list(pair)})")
+    return pair
 
 
-class PhotometrySettings(Section):
-    reference_band: str | None = None
-    """The band that magnitude cuts use. Default: r, or the band nearest to it."""
-
-
-class CutSettings(Section):
-    pass
+def _release_name(release: Any) -> Any:
+    return f"DR{str(release).strip().upper().removeprefix('DR').strip()}"
 
 
 class RegionBox(Section):
-    ra: tuple[float, float]
-    dec: tuple[float, float]
+    ra: tuple[Annotated[float, Field(ge=-360, le=360)], Annotated[float, Field(ge=-360, le=720)]]
+    """Western and eastern edge in degrees. `[350, 10]` and `[-10, 10]` both cross RA 0."""
+    dec: Annotated[
+        tuple[Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=-90, le=90)]],
+        AfterValidator(_rising),
+    ]
+    """Southern and northern edge in degrees."""
+
+    @model_validator(mode="after")
+    def _has_width(self) -> Self:
+        if self.ra[0] == self.ra[1]:
+            raise ValueError("the two `ra` edges are equal; the whole circle is [0, 360]")
+        return self
+
+
+class SdssSource(Section):
+    sdss: Annotated[str, BeforeValidator(_release_name), Field(pattern=r"^DR([89]|[12][0-9])$")]
+    """The data release, such as DR17. DR8 and later."""
+    field_deg: float | None = Field(None, gt=0, le=90)
+    """Stars: the side of a square field about the cluster. Default: the `regions`, or 10."""
+    box: RegionBox | None = None
+    """The RA/Dec box to download. Default: the stars' field, or the whole sky for galaxies."""
+    url: str | None = Field(None, pattern=r"^https?://\S+$")
+    """The SQL search address of a mirror. Default: SkyServer's for the release."""
+    queries_per_minute: float = Field(50, gt=0, le=60_000)
+    """The most queries to send in a minute. SkyServer allows 60."""
+    attempts: int = Field(8, ge=1, le=100)
+    """How often to try a query before giving up."""
+    cache: str = "downloads"
+    """The folder that keeps tiles between runs."""
+
+    @model_validator(mode="after")
+    def _has_one_extent(self) -> Self:
+        if self.field_deg is not None and self.box is not None:
+            raise ValueError("give `field_deg` or `box`, not both")
+        return self
+
+
+class PhotometrySettings(Section):
+    reference_band: Band | None = None
+    """The band that magnitude cuts use. Default: r, or the band nearest to it."""
+    bands: tuple[Band, ...] | None = Field(None, min_length=1, max_length=MAX_BANDS)
+    """The bands to read, from blue to red. Default: those of u, g, r, i, z, y that are there."""
+    star_magnitudes: MagnitudeKind | None = None
+    """The kind of magnitude for stars' colours. Default: the kind with most bands, PSF first."""
+    survey: SurveyName | None = None
+    """Sets extinction coefficients and the flux unit. Default: from the column names."""
+    flux_unit: Literal["nanomaggy", "maggy", "nJy", "uJy", "mJy", "Jy"] | None = None
+    """The unit of flux columns. Default: the file's own, or the survey's."""
+    deredden: bool = True
+    """Set to false if the magnitudes are already dereddened but their names do not say so."""
+    dust_map: str | None = None
+    """A local E(B-V) map, for files without extinction: HEALPix, or FITS images (a glob)."""
+    extinction_coefficients: dict[Band, Annotated[float, Field(ge=0, le=20)]] = Field(
+        default_factory=dict
+    )
+    """Extinction per unit of E(B-V), by band. Default: the survey's."""
+
+
+class CutSettings(Section):
+    by_type: bool = True
+    """Keep only the sources that the catalogue's type column calls stars."""
+    star_types: tuple[int | str, ...] | None = Field(None, min_length=1)
+    """The values of the type column that mean a star. Default: 6, STAR or PSF."""
+    max_concentration: float | None = Field(0.05, gt=0, le=5)
+    """Stars have PSF minus exponential magnitude below this. Null turns the cut off."""
+    bright_mag: Magnitude | None = None
+    """The bright limit in the reference band. Default: 14, or less in a bright catalogue."""
+    faint_mag: Magnitude | None = None
+    """The faint limit. Default: 22 in r; from the counts in a deeper survey or another band."""
+    clean_only: bool = False
+    """Keep only the sources with SDSS's `clean` flag."""
+
+    @model_validator(mode="after")
+    def _has_a_range(self) -> Self:
+        if self.bright_mag and self.faint_mag and self.bright_mag >= self.faint_mag:
+            raise ValueError("`bright_mag` must be less than `faint_mag`")
+        return self

@@ -1,0 +1,61 @@
+"""What every format's reader gives."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+SAMPLE_ROWS = 5000
+BATCH_BYTES = 16_000_000
+MAX_VECTOR_LENGTH = 12
+_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh9": "bz2", b"\x28\xb5\x2f\xfd": "zstd"}
+
+
+@dataclass(frozen=True)
+class TableFile:
+    path: str
+    format: str
+    sample: Callable[[], pa.RecordBatch]
+    """Reads the first rows."""
+    batches: Callable[[Sequence[str] | None], Iterator[pa.RecordBatch]]
+    """Streams every row, with at least the named columns. None names them all."""
+    units: Mapping[str, str] = field(default_factory=dict)
+    untyped: bool = False
+    """Whether numbers arrive as text."""
+
+
+def open_bytes(path: str) -> pa.NativeFile:
+    """Open a file, decompressing it if it is compressed."""
+    with pa.OSFile(path) as file:
+        start = file.read(4)
+    kinds = (kind for magic, kind in _COMPRESSIONS.items() if start.startswith(magic))
+    return pa.input_stream(path, compression=next(kinds, None))
+
+
+def distinct_names(names: Sequence[str]) -> list[str]:
+    """Name the unnamed columns, and number the repeated ones as `ra`, `ra (2)`."""
+    result: list[str] = []
+    for position, name in enumerate(names, 1):
+        name = candidate = name.strip() or f"column_{position}"
+        copy = 1
+        while candidate in result:
+            copy += 1
+            candidate = f"{name} ({copy})"
+        result.append(candidate)
+    return result
+
+
+def arrow_columns(name: str, values: Any) -> dict[str, pa.Array]:
+    """Convert a NumPy column, masked or not. A vector becomes `name[0]`, `name[1]` and so on."""
+    if values.ndim == 2 and values.shape[1] <= MAX_VECTOR_LENGTH:
+        parts = (arrow_columns(f"{name}[{k}]", values[:, k]) for k in range(values.shape[1]))
+        return {key: column for part in parts for key, column in part.items()}
+    data = np.asarray(np.ma.getdata(values))
+    if data.ndim != 1 or (data.dtype.kind == "O" and not all(isinstance(v, str) for v in data)):
+        return {}
+    if data.dtype.kind in "SO":
+        data = data.astype(str)
+    mask = np.ma.getmaskarray(values) if np.ma.is_masked(values) else None
+    return {name: pa.array(data.astype(data.dtype.newbyteorder("=")), mask=mask)}

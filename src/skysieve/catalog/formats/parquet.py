@@ -1,0 +1,57 @@
+"""Parquet files, streamed."""
+
+from collections.abc import Iterator, Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from skysieve.catalog.formats.base import (
+    BATCH_BYTES,
+    MAX_VECTOR_LENGTH,
+    SAMPLE_ROWS,
+    TableFile,
+    distinct_names,
+)
+
+
+def open_parquet(path: str) -> TableFile:
+    schema = pq.read_schema(path)
+
+    def stored(rows: int, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
+        known = columns if columns and set(columns) <= set(schema.names) else None
+        with pq.ParquetFile(path, pre_buffer=False, buffer_size=1 << 20) as file:
+            yield from file.iter_batches(rows, columns=known)
+
+    vectors = [field.name for field in schema if hasattr(field.type, "value_field")]
+    first = next(stored(SAMPLE_ROWS, vectors), None) if vectors else None
+    lengths = {
+        name: pc.max(pc.list_value_length(first[name])).as_py() or 0 if first else 0
+        for name in vectors
+    }
+
+    def sample() -> pa.RecordBatch:
+        return _flat(next(stored(SAMPLE_ROWS), pa.RecordBatch.from_pylist([], schema)), lengths)
+
+    def batches(columns: Sequence[str] | None) -> Iterator[pa.RecordBatch]:
+        rows = max(BATCH_BYTES // (4 * len(schema)), 1000)
+        return (_flat(batch, lengths) for batch in stored(rows, columns))
+
+    units = {field.name: (field.metadata or {}).get(b"unit", b"").decode() for field in schema}
+    return TableFile(path, "Parquet", sample, batches, units)
+
+
+def _flat(batch: pa.RecordBatch, vector_lengths: dict[str, int]) -> pa.RecordBatch:
+    columns = {}
+    for name, column in zip(distinct_names(batch.schema.names), batch.columns, strict=True):
+        if pa.types.is_dictionary(column.type):
+            column = column.dictionary_decode()
+        if 0 < (length := vector_lengths.get(name, 0)) <= MAX_VECTOR_LENGTH:
+            padded = pc.list_slice(column, 0, length, return_fixed_size_list=True)
+            columns |= {f"{name}[{k}]": pc.list_element(padded, k) for k in range(length)}
+        elif any(word in str(column.type) for word in ("string", "binary", "decimal")):
+            if not pa.types.is_nested(column.type):
+                columns[name] = column.cast(pa.string())
+        elif not pa.types.is_nested(column.type):
+            columns[name] = column
+    return pa.record_batch(columns)

@@ -1,0 +1,292 @@
+"""Galaxy catalogues, streamed row for row."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+
+from skysieve.arrays import Bools, Floats, Ints
+from skysieve.catalog.files import describe_file
+from skysieve.catalog.identity import (
+    SeenKeys,
+    combined_keys,
+    common_id_type,
+    id_keys,
+    id_note,
+    read_ids,
+)
+from skysieve.catalog.magnitudes import Magnitudes, is_placeholder, within
+from skysieve.catalog.positions import read_positions
+from skysieve.catalog.reddening import Reddening, find_reddening
+from skysieve.catalog.roles import listing
+from skysieve.catalog.rows import CatalogFile, Rows, merged_mapping, open_catalog
+from skysieve.catalog.source_types import TYPE_ROLES, galaxy_labels, has_label, is_understood
+from skysieve.config.catalog import Columns, PhotometrySettings
+from skysieve.errors import InputError
+from skysieve.storage import PathLike
+
+# Blueshifts reach -0.002. Placeholders (-1, -9999, 9.99) lie outside these limits.
+VALID_REDSHIFTS = (-0.02, 8.0)
+# The kinds that can stand for a galaxy's whole light, best for colours first.
+_TO_DEREDDEN = ("model", "plain", "cmodel", "auto", "petrosian", "psf")
+
+
+@dataclass(frozen=True)
+class Galaxies:
+    """Rows of a galaxy catalogue. A missing value is NaN, and an absent column is None."""
+
+    id: pa.Array
+    """The input's identifiers, exact and null where blank, or else row numbers."""
+    object_key: Ints
+    """Equal for the rows of one galaxy."""
+    bands: tuple[str, ...]
+    mags: Mapping[str, Floats]
+    """By kind, each shaped (rows, bands). Only "dereddened" is corrected for extinction."""
+    errors: Mapping[str, Floats]
+    extinction: Floats | None = None
+    """Shaped (rows, bands)."""
+    redshift: Floats | None = None
+    petro_r50: Floats | None = None
+    petro_r90: Floats | None = None
+    z_confidence: Floats | None = None
+    z_warning: Floats | None = None
+    is_galaxy: Bools | None = None
+    """False where the class or type column names something else."""
+    ra: Floats | None = None
+    dec: Floats | None = None
+
+    def __len__(self) -> int:
+        return len(self.object_key)
+
+    def __getitem__(self, rows: Any) -> Self:
+        index = np.arange(len(self))[rows]
+
+        def pick(value: Any) -> Any:
+            if isinstance(value, Mapping):
+                return {kind: array[rows] for kind, array in value.items()}
+            if isinstance(value, pa.Array):
+                return value.take(index)
+            return value[rows] if isinstance(value, np.ndarray) else value
+
+        return type(self)(**{f.name: pick(getattr(self, f.name)) for f in fields(self)})
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Self]) -> Self:
+        def join(values: list[Any]) -> Any:
+            if isinstance(values[0], Mapping):
+                return {kind: join([value[kind] for value in values]) for kind in values[0]}
+            if isinstance(values[0], pa.Array):
+                return pa.concat_arrays(values)
+            return np.concatenate(values) if isinstance(values[0], np.ndarray) else values[0]
+
+        return cls(**{f.name: join([getattr(p, f.name) for p in parts]) for f in fields(cls)})
+
+
+@dataclass(frozen=True)
+class _GalaxyFile:
+    file: CatalogFile
+    magnitudes: Magnitudes
+    bands: tuple[str, ...]
+    kinds: tuple[str, ...]
+    reddening: Reddening | None
+    type_role: str | None
+    notes: tuple[str, ...]
+
+    def read(self, rows: Rows) -> dict[str, Any]:
+        """Return the fields of `Galaxies` that this file has, but for those of identity."""
+
+        def by_band(read: Any, *kind: str) -> Floats:
+            return np.stack([read(rows, *kind, band) for band in self.bands], axis=1)
+
+        mags = {kind: by_band(self.magnitudes.read, kind) for kind in self.kinds}
+        errors = {
+            kind: by_band(self.magnitudes.read_errors, kind)
+            for kind in self.kinds
+            if all(self.magnitudes.error_role(kind, band) for band in self.bands)
+        }
+        found: dict[str, Any] = {"mags": mags, "errors": errors}
+        if self.reddening:
+            found["extinction"] = by_band(self.reddening.extinction)
+        observed = next((kind for kind in _TO_DEREDDEN if kind in mags), "")
+        derived = None
+        if "dereddened" in mags:
+            if self.reddening and not {"model", "plain"} & set(mags):
+                derived = ("model", "dereddened", found["extinction"])
+        elif not self.magnitudes.settings.deredden:
+            derived = ("dereddened", observed, np.float32(0))
+        elif self.reddening:
+            derived = ("dereddened", observed, -found["extinction"])
+        if derived:
+            kind, origin, shift = derived
+            mags[kind] = mags[origin] + shift
+            errors |= {kind: errors[origin]} if origin in errors else {}
+        return found | self._read_properties(rows)
+
+    def _read_properties(self, rows: Rows) -> dict[str, Any]:
+        limits = {
+            "petro_r50": (1e-6, 900),
+            "petro_r90": (1e-6, 900),
+            "z_confidence": (0, 1),
+            "z_warning": (-np.inf, np.inf),
+        }
+        found: dict[str, Any] = {
+            role: within(rows.numbers(role), *valid)
+            for role, valid in limits.items()
+            if role in self.file.roles
+        }
+        if "redshift" in self.file.roles:
+            stated = rows.numbers("redshift").astype(float)
+            found["redshift"] = np.where(np.isnan(within(stated, *VALID_REDSHIFTS)), np.nan, stated)
+        if self.type_role:
+            labels = {"", *galaxy_labels(self.type_role)}
+            found["is_galaxy"] = has_label(rows, self.type_role, labels)
+        if positions := read_positions(rows):
+            found["ra"], found["dec"] = positions
+        return found
+
+
+def _check_redshifts(sample: Rows) -> None:
+    values = sample.numbers("redshift")
+    real = np.isfinite(values) & ~is_placeholder(values)
+    high = real & (values > VALID_REDSHIFTS[1])
+    if len(np.unique(values[high])) > len(np.unique(values[real])) / 2:
+        fix = (
+            "It may hold z-band magnitudes or velocities. Name the right column, as in "
+            "`columns: {redshift: NAME}`, or set that to null if the file has none."
+        )
+        raise sample.refuse("redshift", high, "too large for a redshift", fix)
+
+
+def _plan(sample: Rows, photometry: PhotometrySettings) -> _GalaxyFile:
+    file = sample.file
+    magnitudes = Magnitudes(file, photometry)
+    if "redshift" in file.roles:
+        _check_redshifts(sample)
+    kinds = magnitudes.require_kinds()
+    bands = max(map(magnitudes.bands, kinds), key=len)
+    magnitudes.require_bands(bands)
+    kinds = [kind for kind in kinds if set(bands) <= set(magnitudes.bands(kind))]
+    for kind in kinds:
+        for band in bands:
+            magnitudes.check(sample, kind, band)
+    reddening = find_reddening(magnitudes, sample, bands) if photometry.deredden else None
+    notes = [magnitudes.dereddening_note("dereddened" in kinds, reddening and reddening.note)]
+    type_role = file.first_role("class", *TYPE_ROLES)
+    if type_role and not is_understood(sample, type_role):
+        notes.append(f"`{file.roles[type_role]}` is in no known coding, so it was not used.")
+        del file.used[type_role]
+        type_role = None
+    return _GalaxyFile(file, magnitudes, bands, tuple(kinds), reddening, type_role, tuple(notes))
+
+
+class GalaxyCatalog:
+    """One or more files of galaxies. Opening checks their columns, and iterating reads them."""
+
+    def __init__(
+        self,
+        paths: Sequence[PathLike],
+        columns: Columns | None = None,
+        photometry: PhotometrySettings | None = None,
+    ) -> None:
+        photometry = photometry or PhotometrySettings()
+        self._files: list[_GalaxyFile] = []
+        contents, ids = [], []
+        for path in paths:
+            sample = open_catalog(path, columns or {}, photometry)
+            self._files.append(_plan(sample, photometry))
+            contents.append(self._files[-1].read(sample.take(np.arange(0))))
+            ids.append(read_ids(sample))
+        self.bands = self._files[0].bands
+        self.kinds = tuple(k for k in contents[0]["mags"] if all(k in c["mags"] for c in contents))
+        """The kinds of magnitude that every file has."""
+        for other, content in zip(self._files, contents, strict=True):
+            if other.bands != self.bands or not self.kinds:
+                raise InputError(
+                    f"The files do not hold the same photometry: {paths[0]} has "
+                    f"{', '.join(contents[0]['mags'])} magnitudes in {', '.join(self.bands)}, and "
+                    f"{other.file.path} has {', '.join(content['mags'])} in "
+                    f"{', '.join(other.bands)}. Choose what they share with `photometry.bands`."
+                )
+        self._error_kinds = [k for k in self.kinds if all(k in c["errors"] for c in contents)]
+        self._optional = {name for content in contents for name in content} - {"mags", "errors"}
+        self.has_redshifts = "redshift" in self._optional
+        self._id_type = common_id_type(ids)
+        self._ids_repeat: bool | None = None
+
+    @property
+    def mapping(self) -> dict[str, str]:
+        """Role to column name, for every column that is read."""
+        return merged_mapping(part.file for part in self._files)
+
+    @property
+    def notes(self) -> list[str]:
+        notes = [note for part in self._files for note in part.notes]
+        if self._id_type is None:
+            notes.append(id_note("id" in self._files[0].file.roles))
+        return list(dict.fromkeys(notes))
+
+    def describe(self) -> dict[str, Any]:
+        """Return `bands`, `kinds`, `mapping`, `notes` and `files` (with checksums) for JSON."""
+        files = [describe_file(part.file.path) for part in self._files]
+        names = ("bands", "kinds", "mapping", "notes")
+        return {name: getattr(self, name) for name in names} | {"files": files}
+
+    def _survey_ids(self) -> None:
+        """Read the identifiers ahead, since one late value can change the type of them all."""
+        seen, repeats = SeenKeys(), []
+
+        def all_ids() -> Iterator[pa.Array | None]:
+            for part in self._files:
+                for rows in part.file.stream([part.file.roles["id"]]):
+                    if (ids := read_ids(rows)) is not None and not any(repeats):
+                        repeats.append(seen.add(id_keys(ids.drop_null())).any())
+                    yield ids
+
+        if self._id_type is not None:
+            self._id_type = common_id_type(all_ids())
+        self._ids_repeat = self._id_type is not None and any(repeats)
+
+    def __iter__(self) -> Iterator[Galaxies]:
+        if self._ids_repeat is None:
+            self._survey_ids()
+        start = 0
+        for part in self._files:
+            for rows in part.file.stream(sorted(set(part.file.used.values()))):
+                yield self._galaxies(rows, part.read(rows), start)
+                start += len(rows)
+        if not start:
+            raise InputError(f"{listing([p.file.path for p in self._files], 3)} holds no rows.")
+
+    def _galaxies(self, rows: Rows, found: dict[str, Any], start: int) -> Galaxies:
+        found["mags"] = {kind: found["mags"][kind] for kind in self.kinds}
+        found["errors"] = {kind: found["errors"][kind] for kind in self._error_kinds}
+        absent = {
+            "is_galaxy": np.ones(len(rows), bool),
+            "z_warning": np.zeros(len(rows)),
+            "z_confidence": np.ones(len(rows)),
+            "extinction": np.full((len(rows), len(self.bands)), np.nan),
+        }
+        for name in self._optional - set(found):
+            found[name] = absent.get(name, np.full(len(rows), np.nan))
+        # Identifiers that never repeat may count rows or spectra. Equal photometry is then the
+        # only sign of one galaxy.
+        keys = combined_keys(*found["mags"][self.kinds[0]].T)
+        ids = None if self._id_type is None else read_ids(rows)
+        if ids is None:
+            ids = pa.array(np.arange(start, start + len(rows)))
+        else:
+            ids = ids.cast(self._id_type)
+        if self._ids_repeat:
+            keys = np.where(np.asarray(ids.is_valid()), id_keys(ids), keys)
+        return Galaxies(ids, keys.view(np.int64), self.bands, **found)
+
+
+def read_galaxies(
+    paths: Sequence[PathLike],
+    columns: Columns | None = None,
+    photometry: PhotometrySettings | None = None,
+) -> Iterator[Galaxies]:
+    """Stream every row in input order. `GalaxyCatalog` also tells what was read, and how."""
+    return iter(GalaxyCatalog(paths, columns, photometry))

@@ -1,0 +1,270 @@
+"""From a catalogue's files to one file of stars per region, in one pass."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from skysieve.arrays import Ints
+from skysieve.catalog.cells import common_type, convert, natural_type
+from skysieve.catalog.cuts import CONCENTRATION_EDGES, Selection, Tally, select_stars
+from skysieve.catalog.depth import PAPER_RANGE, magnitude_range
+from skysieve.catalog.identity import (
+    SeenKeys,
+    combined_keys,
+    common_id_type,
+    id_keys,
+    id_note,
+    read_ids,
+)
+from skysieve.catalog.region_writer import RegionWriter
+from skysieve.catalog.rows import Rows, merged_mapping, open_catalog
+from skysieve.catalog.star_files import StarFile, plan_stars
+from skysieve.catalog.stars import INPUT_PREFIX, MAGNITUDE_PREFIX
+from skysieve.config.catalog import Columns, CutSettings, PhotometrySettings
+from skysieve.errors import InputError
+from skysieve.sky.regions import Regions
+from skysieve.storage import PathLike
+
+REPEATED = "repeat of an earlier row"
+# Some surveys number objects afresh in each brick or chip, so a repeat must also be in the same
+# place. The step is about an arcsecond, and prime so that decimal positions avoid its edges.
+_REPEAT_STEPS_PER_DEG = 3607
+
+
+class _TypesChangedError(Exception):
+    """A later row does not fit the column types that the first rows suggested."""
+
+
+@dataclass(frozen=True)
+class _Types:
+    id: pa.DataType | None
+    """None if row numbers stand in."""
+    inputs: dict[str, pa.DataType]
+
+
+def _find_types(batches: Iterable[Rows]) -> _Types:
+    inputs: dict[str, pa.DataType] = {}
+
+    def ids() -> Iterator[pa.Array | None]:
+        for rows in batches:
+            for name, column in zip(rows.batch.schema.names, rows.batch.columns, strict=True):
+                kind = natural_type(column, rows.file.table.untyped)
+                inputs[name] = common_type(inputs.get(name, kind), kind)
+            if len(rows):
+                yield read_ids(rows)
+
+    remaining = ids()
+    id_type = common_id_type(remaining)
+    for _ in remaining:
+        pass
+    return _Types(id_type, {n: pa.float64() if k == pa.null() else k for n, k in inputs.items()})
+
+
+@dataclass(frozen=True)
+class StarCatalog:
+    """One or more files of stars, checked on their first rows."""
+
+    files: Sequence[StarFile]
+    cuts: CutSettings
+    types: _Types
+    likely_range: tuple[float, float]
+    """The magnitude range that the first rows suggest."""
+
+    @classmethod
+    def open(
+        cls,
+        paths: Sequence[PathLike],
+        columns: Columns | None = None,
+        photometry: PhotometrySettings | None = None,
+        cuts: CutSettings | None = None,
+    ) -> "StarCatalog":
+        photometry, cuts = photometry or PhotometrySettings(), cuts or CutSettings()
+        files: list[StarFile] = []
+        tally = Tally(Regions.tiles(1))
+
+        def samples() -> Iterator[Rows]:
+            for path in paths:
+                sample = open_catalog(path, columns or {}, photometry)
+                files.append(plan_stars(sample, photometry, cuts))
+                _check_alike(files[0], files[-1])
+                select_stars(sample, files[-1], cuts.max_concentration, PAPER_RANGE, tally)
+                yield sample
+
+        types = _find_types(samples())
+        return cls(files, cuts, types, _range_for(tally, files[0], cuts))
+
+    def partition(self, regions: Regions, outputs: Sequence[PathLike]) -> dict[str, Any]:
+        """Write each star to its region's file, and return a summary for JSON.
+
+        The catalogue is read again only if its first rows misled about a column's type or
+        about the survey's depth.
+        """
+        try:
+            tally, kept, missing = self._write(regions, outputs)
+        except _TypesChangedError:
+            types = _find_types(rows for plan in self.files for rows in plan.file.stream())
+            if types == self.types:
+                types = _Types(types.id, dict.fromkeys(types.inputs, pa.string()))
+            return replace(self, types=types).partition(regions, outputs)
+        true_range = _range_for(tally, self.files[0], self.cuts)
+        if true_range != self.likely_range:
+            return replace(self, likely_range=true_range).partition(regions, outputs)
+        return self._summary(tally, kept, missing)
+
+    def _schema(self) -> pa.Schema:
+        mags = [MAGNITUDE_PREFIX + band for band in self.files[0].bands]
+        units = self.files[0].file.table.units
+        return pa.schema(
+            [
+                ("id", self.types.id or pa.int64()),
+                *(pa.field(name, pa.float64(), nullable=False) for name in ("ra", "dec")),
+                *(pa.field(n, pa.float32(), nullable=False) for n in (*mags, "cut_mag", "ebv")),
+                *(
+                    pa.field(INPUT_PREFIX + name, kind, metadata={"unit": units.get(name, "")})
+                    for name, kind in self.types.inputs.items()
+                ),
+            ]
+        )
+
+    def _write(self, regions: Regions, outputs: Sequence[PathLike]) -> tuple[Tally, Ints, Ints]:
+        tally, seen, schema = Tally(regions), SeenKeys(), self._schema()
+        missing = np.zeros(len(self.files[0].bands), int)
+        with RegionWriter(outputs, schema) as writer:
+            for plan in self.files:
+                rows_before = tally.read
+                for rows in plan.file.stream():
+                    chosen = select_stars(
+                        rows, plan, self.cuts.max_concentration, self.likely_range, tally
+                    )
+                    stars = self._stars(rows.take(chosen.index), plan, chosen, rows_before, schema)
+                    owners, repeated = chosen.owners, seen.add(self._keys(stars, chosen))
+                    tally.count(REPEATED, owners[repeated])
+                    if repeated.any():
+                        stars, owners = stars.filter(~repeated), owners[~repeated]
+                    missing += [np.isnan(stars[MAGNITUDE_PREFIX + b]).sum() for b in plan.bands]
+                    writer.add(stars, owners)
+            writer.flush()
+        return tally, writer.counts, missing
+
+    def _stars(
+        self, rows: Rows, plan: StarFile, chosen: Selection, rows_before: int, schema: pa.Schema
+    ) -> pa.RecordBatch:
+        inputs = {
+            name: convert(rows.batch[name], kind)
+            if name in rows.file.names
+            else pa.nulls(len(rows), kind)
+            for name, kind in self.types.inputs.items()
+        }
+        ids = pa.array(rows.index + rows_before)
+        if self.types.id is not None:
+            ids = read_ids(rows)
+            ids = None if ids is None else convert(ids, self.types.id)
+        if ids is None or any(column is None for column in inputs.values()):
+            raise _TypesChangedError
+        if rows.file.table.untyped:
+            rows = replace(rows, batch=pa.record_batch(inputs))
+        mags = [plan.dereddened(rows, plan.kind, band) for band in plan.bands]
+        own = [ids, chosen.ra, chosen.dec, *mags, chosen.cut_mag, plan.ebv(rows)]
+        return pa.record_batch([*own, *inputs.values()], schema=schema)
+
+    def _keys(self, stars: pa.RecordBatch, chosen: Selection) -> Any:
+        """Rows are one star if they share an id and a place, or else a place and a magnitude."""
+        ids = stars["id"]
+        if self.types.id is None:
+            return combined_keys(chosen.ra, chosen.dec, chosen.cut_mag)
+        place = [(angle * _REPEAT_STEPS_PER_DEG).astype(int) for angle in (chosen.ra, chosen.dec)]
+        keys = combined_keys(id_keys(ids), *place)
+        if ids.null_count:
+            unnamed = combined_keys(chosen.ra, chosen.dec, chosen.cut_mag)
+            return np.where(np.asarray(ids.is_valid()), keys, unnamed)
+        return keys
+
+    def _summary(self, tally: Tally, kept: Ints, missing: Ints) -> dict[str, Any]:
+        first, names = self.files[0], tally.regions.names
+        notes = [note for plan in self.files for note in plan.notes]
+        if self.types.id is None:
+            notes.append(id_note("id" in first.file.roles))
+        asked = (self.cuts.bright_mag, self.cuts.faint_mag)
+        for limit, value, given, paper in zip(
+            ("bright", "faint"), self.likely_range, asked, PAPER_RANGE, strict=True
+        ):
+            if given is None and value != paper:
+                notes.append(
+                    f"The {limit} limit, {first.reference_band} = {value:g}, was derived from the "
+                    f"star counts. Set `cuts.{limit}_mag` to change it."
+                )
+        if repeats := int(np.sum(tally.removed.get(REPEATED, 0))):
+            notes.append(f"{repeats:,} rows repeat an earlier star, and were left out.")
+        has_histogram = any(counts.any() for counts in tally.concentrations.values())
+        return {
+            "bands": first.bands,
+            "reference_band": first.reference_band,
+            "magnitude_range": self.likely_range,
+            "sources": tally.read,
+            "stars": int(kept.sum()),
+            "mapping": merged_mapping(plan.file for plan in self.files),
+            "notes": list(dict.fromkeys(notes)),
+            "unplaced": tally.unplaced,
+            "cuts": [
+                {"cut": cut, "removed": dict(zip(names, counts.tolist(), strict=True))}
+                for cut, counts in tally.removed.items()
+            ],
+            "kept": dict(zip(names, kept.tolist(), strict=True)),
+            "missing": dict(zip(first.bands, missing.tolist(), strict=True)),
+            "ra_range": tally.ra_range,
+            "concentration": {
+                "edges": CONCENTRATION_EDGES.round(6),
+                **tally.concentrations,
+                "limit": self.cuts.max_concentration,
+            }
+            if has_histogram
+            else None,
+        }
+
+
+def _range_for(tally: Tally, plan: StarFile, cuts: CutSettings) -> tuple[float, float]:
+    return magnitude_range(tally.magnitudes, plan.reference_band, cuts.bright_mag, cuts.faint_mag)
+
+
+def _check_alike(first: StarFile, other: StarFile) -> None:
+    """Files that differ in photometry or cuts would put false edges in the map."""
+
+    def describe(plan: StarFile) -> str:
+        state = ", with extinction" if plan.reddening and plan.kind != "dereddened" else ""
+        return f"{plan.kind} magnitudes in {', '.join(plan.bands)}{state}"
+
+    if describe(first) != describe(other):
+        raise InputError(
+            f"The files do not hold the same photometry: {first.file.path} has {describe(first)}, "
+            f"and {other.file.path} has {describe(other)}. Choose what they share with "
+            "`photometry.bands` and `photometry.star_magnitudes`."
+        )
+
+
+def check_stars_remain(summary: dict[str, Any], cluster_ra: float | None = None) -> None:
+    """Refuse a catalogue with RA in hours, or one that the cuts have emptied."""
+    low, high = summary["ra_range"]
+    if cluster_ra is not None and summary["sources"] and high <= 24:
+        ra = cluster_ra % 360
+        covered = any(low - 1 <= turn <= high + 1 for turn in (ra, ra - 360))
+        if not covered and low - 0.1 <= ra / 15 <= high + 0.1:
+            name = summary["mapping"].get("ra", "ra")
+            raise InputError(
+                f"Column `{name}` seems to be in hours: all {summary['sources']:,} values lie "
+                f"between {low:.4f} and {high:.4f}, and the cluster is near RA {ra:g} deg = "
+                f"{ra / 15:.2f} h. Multiply it by 15, or rename it `{name} (hours)`."
+            )
+    if summary["stars"]:
+        return
+    if not summary["sources"]:
+        raise InputError("The catalogue holds no rows.")
+    removed = summary["unplaced"] | {c["cut"]: sum(c["removed"].values()) for c in summary["cuts"]}
+    last, count = [(cut, count) for cut, count in removed.items() if count][-1]
+    setting = "`tails.regions`" if "region" in last else "`tails.cuts` and `tails.columns`"
+    raise InputError(
+        f'No star is left of {summary["sources"]:,} sources: the cut "{last}" removed the last '
+        f"{count:,}. Check {setting}."
+    )

@@ -1,0 +1,54 @@
+"""Writing many regions' Parquet files side by side, in bounded memory."""
+
+import resource
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from skysieve.arrays import Ints
+from skysieve.storage import PathLike
+
+_BUFFER_BYTES = 96_000_000
+
+
+class RegionWriter(ExitStack):
+    def __init__(self, paths: Sequence[PathLike], schema: pa.Schema) -> None:
+        super().__init__()
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if soft < (needed := len(paths) + 256):
+            allowed = needed if hard == resource.RLIM_INFINITY else min(needed, hard)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, hard))
+        # Photometry barely compresses, and these files are read again within minutes.
+        options = {"compression": "none", "use_dictionary": False, "write_statistics": False}
+        self._writers = [self.enter_context(pq.ParquetWriter(p, schema, **options)) for p in paths]
+        self._batches: list[pa.RecordBatch] = []
+        self._owners: list[Ints] = []
+        self._bytes = 0
+        self.counts = np.zeros(len(paths), int)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def add(self, batch: pa.RecordBatch, owners: Ints) -> None:
+        self._batches.append(batch)
+        self._owners.append(owners)
+        self._bytes += batch.get_total_buffer_size()
+        if self._bytes > _BUFFER_BYTES:
+            self.flush()
+
+    def flush(self) -> None:
+        if not self._batches:
+            return
+        table, owners = pa.Table.from_batches(self._batches), np.concatenate(self._owners)
+        self._batches, self._owners, self._bytes = [], [], 0
+        counts = np.bincount(owners, minlength=len(self._writers))
+        if (np.diff(owners) < 0).any():
+            table = table.take(np.argsort(owners, kind="stable"))
+        for writer, end, count in zip(self._writers, np.cumsum(counts), counts, strict=True):
+            if count:
+                writer.write_table(table.slice(end - count, count))
+        self.counts += counts
