@@ -132,7 +132,7 @@ def _field_near_pal5(branches: Sequence[Branch], folder: Path) -> tuple[Branch, 
     for _ in range(10):
         red = list(_with_total(red, FIELD_PER_DEG2 - Population(tuple(blue)).total))
         mags = Population((*blue, *red)).sample(draws, rng)
-        r = mags[mags[:, 1] - mags[:, R_BAND] < _BLUE_LIMIT, R_BAND]
+        r = mags[real_files.is_blue(-np.diff(mags)), R_BAND]
         expected = _hats(blue[0], r).sum(axis=0) * FIELD_PER_DEG2 * area / draws
         blue = list(_scaled(blue, _hats(blue[0], seen.r).sum(axis=0) / expected))
     return (*blue, *_with_total(red, FIELD_PER_DEG2 - Population(tuple(blue)).total))
@@ -147,6 +147,7 @@ def _pal5_stars(folder: Path, radius_deg: float) -> tuple[Floats, Floats]:
     extra[deep.r > 19, 0] = extra[deep.r > 21, 3] = np.nan
     distance, match = KDTree(np.c_[deep.x, deep.y]).query(np.c_[blue.x, blue.y])
     colours = blue.colours
+    colours[blue.r > 20.7, 0] = np.nan  # The file's cut at u-g = 0.4 biases these red.
     colours[:, 2:] = np.where(distance[:, np.newaxis] < 1 / 3600, extra[match, 2:], np.nan)
     red = extra[:, 1] > _BLUE_LIMIT
     red &= ~np.isin(np.arange(len(deep)), match[distance < 1 / 3600])

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from skysieve.arrays import Floats
+from skysieve.arrays import Bools, Floats
 from skysieve.simulate.conditions import PAL5_PLANE
 from skysieve.simulate.photometry import BANDS, EXTINCTION, R_BAND, R_RANGE, REFERENCE_EBV
 from skysieve.sky.projection import Projection
@@ -55,8 +55,13 @@ def m13(folder: Path) -> Patch:
     return _read(folder, "m13-ugriz.csv", M13_PLANE).in_range()
 
 
+def is_blue(colours: Floats) -> Bools:
+    """The colour cut that the ugr file came with."""
+    return (colours[:, 0] > 0.4) & (colours[:, 1] > -0.3) & (colours[:, 1] < 0.6)
+
+
 def pal5_ugr(folder: Path) -> Patch:
-    """SDSS's own photometry, for -0.3 < g-r < 0.6 only."""
+    """SDSS's own photometry, for the stars that `is_blue` selects."""
     return _read(folder, "pal5-core-ugr.csv", PAL5_PLANE).in_range()
 
 

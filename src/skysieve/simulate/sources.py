@@ -199,7 +199,7 @@ def _draw_cluster(
 def draw_cluster_stars(
     density: float, tail_strength: float, conditions: Conditions, rng: np.random.Generator
 ) -> Sources:
-    """Draw Pal 5, M5 and then the tails, whose strength therefore changes nothing else."""
+    """Draw Pal 5, M5 and the tails, over the whole sky."""
     parts = [
         _draw_cluster("cluster", PAL5_CLUSTER, PAL5_PLANE, PAL5, density, conditions, rng),
         _draw_cluster("m5", M5_CLUSTER, M5_PLANE, M13, density, conditions, rng),
