@@ -1,0 +1,273 @@
+"""A cluster's King profile: which stars are counted, and what the fit can honestly claim."""
+
+import logging
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+
+from skysieve.arrays import Floats
+from skysieve.catalog.stars import Stars
+from skysieve.config.king import KingFitSettings, LikelihoodKingSettings, PaperKingSettings
+from skysieve.storage import PathLike, read_json, write_json
+from skysieve.tails.field import Field
+from skysieve.tails.king_counts import Counted, better_centre, crowded_radius
+from skysieve.tails.king_model import CORE, TIDAL, Annuli, KingFit, KingModel, deviance_residuals
+from skysieve.tails.scores import Scores
+
+logger = logging.getLogger(__name__)
+
+_LIMIT_SIGMAS = 2.0
+_LEAST_ANNULI = 8
+_LEAST_CLUSTER_SIGMA = 5
+_LEAST_ANNULI_ON_CLUSTER = 6
+
+
+@dataclass(frozen=True)
+class Radius:
+    """A measurement with its 68% interval, or else a reason and any 2 sigma limit."""
+
+    value: float | None = None
+    interval: tuple[float, float] | None = None
+    lower_limit: float | None = None
+    upper_limit: float | None = None
+    reason: str | None = None
+
+    @property
+    def error(self) -> float | None:
+        return (self.interval[1] - self.interval[0]) / 2 if self.interval else None
+
+    def describe(self) -> str:
+        if self.value is not None and self.interval:
+            below, above = self.value - self.interval[0], self.interval[1] - self.value
+            digits = int(np.clip(1 - np.floor(np.log10(max(min(below, above), 1e-9))), 0, 3))
+            return f"{self.value:.{digits}f} (+{above:.{digits}f}, -{below:.{digits}f}) arcmin"
+        limits = [
+            f"{word} {limit:.3g} arcmin"
+            for word, limit in (("above", self.lower_limit), ("below", self.upper_limit))
+            if limit is not None
+        ]
+        return "not constrained" + (f" ({' and '.join(limits)}, at 2 sigma)" if limits else "")
+
+
+@dataclass(frozen=True)
+class KingResult:
+    """Densities are of the counted stars, per square arcminute."""
+
+    core: Radius
+    tidal: Radius
+    profile: dict[str, Any]
+    """Columns with one entry per annulus."""
+    selection: str
+    notes: tuple[str, ...] = ()
+    curve: KingModel | None = None
+    """The best fit, for drawing. Its radii are not measurements unless `core` and `tidal` are."""
+    derived: dict[str, float | None] = field(default_factory=dict)
+
+    def save(self, path: PathLike) -> None:
+        radii = {
+            f"{name}_radius_arcmin{suffix}": value
+            for name, radius in (("core", self.core), ("tidal", self.tidal))
+            for suffix, value in (("", radius.value), ("_error", radius.error))
+        }
+        details = asdict(self)
+        details["curve"] = self.curve and self.curve._asdict()
+        write_json(path, radii | dict.fromkeys(_DERIVED) | details.pop("derived") | details)
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        saved = read_json(path)
+        return cls(
+            Radius(**saved["core"]),
+            Radius(**saved["tidal"]),
+            {name: np.array(column) for name, column in saved["profile"].items()},
+            saved["selection"],
+            tuple(saved["notes"]),
+            saved["curve"] and KingModel(**saved["curve"]),
+            {name: saved[name] for name in _DERIVED},
+        )
+
+
+_DERIVED = (
+    "concentration",
+    "concentration_error",
+    "central_density_arcmin2",
+    "central_density_arcmin2_error",
+    "k_arcmin2",
+    "background_arcmin2",
+    "background_arcmin2_error",
+    "reduced_chi_squared",
+    "centre_ra",
+    "centre_dec",
+)
+
+
+def measure_king(
+    stars: Stars,
+    scores: Scores,
+    sky: Field,
+    method: PaperKingSettings | LikelihoodKingSettings,
+    settings: KingFitSettings | None = None,
+) -> KingResult:
+    """Fit the likely members among `stars`, which must be all that lie on `sky.core_coverage`."""
+    settings = settings or KingFitSettings()
+    if isinstance(method, PaperKingSettings):
+        likely, edges = scores.probability > method.min_probability, np.array(method.edges_arcmin)
+        selection = f"stars with a membership probability above {method.min_probability:g}"
+    else:
+        likely, edges = scores.weight >= method.min_weight, None
+        selection = f"stars with a cluster-to-field density ratio of at least {method.min_weight:g}"
+    if settings.faint_limit_mag is not None:
+        likely &= stars.cut_mag <= settings.faint_limit_mag
+        selection += f", down to magnitude {settings.faint_limit_mag:g}"
+    result = replace(fit_king(stars[likely], sky, edges, settings), selection=selection)
+    logger.info("Core radius %s; tidal radius %s.", result.core.describe(), result.tidal.describe())
+    for note in result.notes:
+        logger.info(note)
+    return result
+
+
+def fit_king(
+    stars: Stars,
+    sky: Field,
+    edges_arcmin: Floats | None = None,
+    settings: KingFitSettings | None = None,
+) -> KingResult:
+    """Fit all of `stars`, in the given annuli or in ones derived from the data."""
+    settings, notes = settings or KingFitSettings(), []
+    counted = Counted.of(stars, sky)
+    if edges_arcmin is not None and not _spans_cluster(counted.annuli(edges_arcmin), sky):
+        notes.append("The set annuli do not span this cluster, so they were derived from the data.")
+        edges_arcmin = None
+
+    fine = counted.annuli(counted.derived_edges())
+    inner = settings.inner_radius_arcmin
+    if problem := _too_little(fine):
+        return _unfitted(fine, problem, notes)
+    centre = np.zeros(2)
+    if fine.edges[0, 0] == 0 and not inner:
+        counted, centre = _recentred(counted, fine)
+    if centre.any():
+        fine = counted.annuli(counted.derived_edges())
+        notes.append(
+            f"The stars' own centre lies {np.hypot(*centre):.1f} arcmin from tails.cluster, and "
+            "the profile is measured about it."
+        )
+    if inner is None and (inner := crowded_radius(counted, fine)):
+        notes.append(
+            f"Stars are missing within {inner:.1f} arcmin, as crowding would cause, so the fit "
+            "starts there. Any loss farther out would go unseen."
+        )
+    annuli = fine if edges_arcmin is None else counted.annuli(edges_arcmin)
+    fitted = annuli.edges[:, 0] >= inner - 1e-6
+    if problem := _too_little(annuli[fitted]):
+        return _unfitted(annuli, problem, notes)
+
+    fit = KingFit(annuli[fitted], settings.allow_for_tails)
+    core, tidal = _core_radius(fit, inner), _tidal_radius(fit)
+    notes += [each.reason for each in (core, tidal) if each.reason]
+    if fit.inflation > 1:
+        notes.append(
+            f"A King profile fits poorly (reduced chi-squared {fit.misfit:.1f}), so the errors "
+            f"are widened {fit.inflation:.1f} times."
+        )
+    ra, dec = sky.projection.to_sky(*centre / 60)
+    derived = _derive(fit, core, tidal) | {"centre_ra": float(ra), "centre_dec": float(dec)}
+    profile = _profile(annuli, fitted) | {"model_stars": annuli.expected(fit.model)}
+    return KingResult(core, tidal, profile, "all stars", tuple(notes), fit.model, derived)
+
+
+def _spans_cluster(annuli: Annuli, sky: Field) -> bool:
+    size = 60 * sky.cluster_radius_deg
+    inside = np.sum(annuli.radii < size)
+    return bool(inside >= _LEAST_ANNULI_ON_CLUSTER and len(annuli) - inside >= 2)
+
+
+def _too_little(annuli: Annuli) -> str | None:
+    if len(annuli) < _LEAST_ANNULI:
+        return f"No King profile was fitted: only {len(annuli)} annuli have usable sky."
+    within, area = np.cumsum(annuli.counts), np.cumsum(annuli.areas)
+    even = (within[-1] + 1e-9) * area / area[-1]
+    if deviance_residuals(within, even).max() < _LEAST_CLUSTER_SIGMA:
+        return f"No King profile was fitted: the {within[-1]:.0f} counted stars show no clear peak."
+    return None
+
+
+def _unfitted(annuli: Annuli, reason: str, notes: list[str]) -> KingResult:
+    radius, profile = Radius(reason=reason), _profile(annuli, np.zeros(len(annuli), bool))
+    return KingResult(radius, radius, profile, "all stars", (*notes, reason))
+
+
+def _recentred(counted: Counted, annuli: Annuli) -> tuple[Counted, Floats]:
+    """Return the stars about their own centre, and its offset. A wrong one inflates the core."""
+    centre = np.zeros(2)
+    for _ in range(3):
+        shift = better_centre(counted, KingFit(annuli, with_tails=False).model)
+        if not any(shift):
+            break
+        centre += np.multiply(shift, counted.pixel_arcmin)
+        counted = counted.shifted(*shift)
+        annuli = counted.annuli(counted.derived_edges())
+    return counted, centre
+
+
+def _measured(fit: KingFit, radius: int) -> Radius:
+    low, high = fit.bound(radius, -1), fit.bound(radius, 1)
+    assert low is not None and high is not None, "the 2 sigma bounds exist, so these do"
+    return Radius(fit.model[radius], (low, high))
+
+
+def _core_radius(fit: KingFit, left_out: float) -> Radius:
+    low, high = fit.bound(CORE, -_LIMIT_SIGMAS), fit.bound(CORE, _LIMIT_SIGMAS)
+    first, core = float(fit.annuli.edges[0, 0]), fit.model.core_radius
+    # Losses just outside a crowded centre flatten the profile, and would pass for a core.
+    if first > core or left_out > core / 2:
+        reason = f"The core is not seen: the usable counts start at {first:.1f} arcmin."
+        return Radius(upper_limit=high and max(high, first), reason=reason)
+    if low is None or high is None:
+        reason = "The counts are too few, or too flat, to fix the core radius."
+        return Radius(lower_limit=low, upper_limit=high, reason=reason)
+    return _measured(fit, CORE)
+
+
+def _tidal_radius(fit: KingFit) -> Radius:
+    outer = float(fit.annuli.edges[-1, 1])
+    low, high = fit.bound(TIDAL, -_LIMIT_SIGMAS), fit.bound(TIDAL, _LIMIT_SIGMAS, end=outer)
+    if high is None:
+        reason = f"The cluster's edge is not seen within the {outer:.0f} arcmin that were counted."
+        return Radius(lower_limit=low and min(low, outer), reason=reason)
+    if low is None:
+        return Radius(upper_limit=high, reason="The counts cannot tell the cluster from its tails.")
+    return _measured(fit, TIDAL)
+
+
+def _derive(fit: KingFit, core: Radius, tidal: Radius) -> dict[str, float | None]:
+    model = fit.model
+    derived: dict[str, float | None] = {
+        "background_arcmin2": model.background,
+        "background_arcmin2_error": fit.background_error,
+        "reduced_chi_squared": fit.misfit,
+    }
+    if core.value:
+        derived["central_density_arcmin2"] = model.central_density
+        derived["central_density_arcmin2_error"] = model.central_density * fit.error(
+            (0, 0, 1, 0, 0)
+        )
+    if core.value and tidal.value:
+        ratio = tidal.value / core.value
+        derived["concentration"] = ratio
+        derived["concentration_error"] = ratio * fit.error((-1, 1, 0, 0, 0))
+        derived["k_arcmin2"] = model.k
+    return derived
+
+
+def _profile(annuli: Annuli, fitted: np.ndarray) -> dict[str, Any]:
+    return {
+        "inner_arcmin": annuli.edges[:, 0],
+        "outer_arcmin": annuli.edges[:, 1],
+        "radius_arcmin": annuli.radii,
+        "stars": annuli.counts.astype(int),
+        "area_arcmin2": annuli.areas,
+        "density_arcmin2": annuli.counts / annuli.areas,
+        "fitted": fitted,
+    }
