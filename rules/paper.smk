@@ -51,4 +51,98 @@ rule smooth_paper:
         "../workflow/scripts/smooth_paper.py"
 
 
-PAPER_RESULTS = [*rules.train_paper.output, *rules.smooth_paper.output]
+rule measure_paper:
+    """Follow the contours, and measure densities, peaks and luminosity functions."""
+    input:
+        map=rules.smooth_paper.output.map,
+        stars=rules.merge_regions.output.stars.format(method="paper"),
+        field=rules.survey_field.output.field,
+        catalog=rules.partition_stars.output.summary,
+    output:
+        summary=f"{PAPER}/measurements.json",
+        outline=f"{PAPER}/outline.npz",
+        density=f"{PAPER}/surface_density.fits",
+        cleaned=f"{PAPER}/surface_density_cleaned.fits",
+        profiles=f"{PAPER}/radial_profiles.ecsv",
+        clumps=f"{PAPER}/clumps.ecsv",
+        differences=f"{PAPER}/magnitude_differences.ecsv",
+        luminosity=f"{PAPER}/luminosity_functions.ecsv",
+    log:
+        f"{LOGS}/measure_paper.log",
+    benchmark:
+        f"{LOGS}/measure_paper.tsv"
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=memory(1200),
+        runtime=minutes(10),
+    params:
+        uses=uses("measure_paper", "tails.paper.contours", "tails.paper.luminosity"),
+    script:
+        "../workflow/scripts/measure_paper.py"
+
+
+rule plot_paper_training:
+    """Draw the paper's Figures 5 and 7."""
+    input:
+        stars=rules.train_paper.output.stars,
+        summary=rules.train_paper.output.summary,
+        catalog=rules.partition_stars.output.summary,
+    output:
+        figures=directory(f"{PAPER}/figures/training"),
+    log:
+        f"{LOGS}/plot_paper_training.log",
+    benchmark:
+        f"{LOGS}/plot_paper_training.tsv"
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=memory(800),
+        runtime=minutes(10),
+    params:
+        uses=uses("plot_paper_training", "plots"),
+    script:
+        "../workflow/scripts/plot_paper_training.py"
+
+
+rule plot_paper_maps:
+    """Draw the paper's Figures 8, 9, 10 and 12."""
+    input:
+        map=rules.smooth_paper.output.map,
+        outline=rules.measure_paper.output.outline,
+        profiles=rules.measure_paper.output.profiles,
+        clumps=rules.measure_paper.output.clumps,
+        luminosity=rules.measure_paper.output.luminosity,
+        field=rules.survey_field.output.field,
+        catalog=rules.partition_stars.output.summary,
+    output:
+        figures=directory(f"{PAPER}/figures/contours"),
+    log:
+        f"{LOGS}/plot_paper_maps.log",
+    benchmark:
+        f"{LOGS}/plot_paper_maps.tsv"
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=memory(1200),
+        runtime=minutes(10),
+    params:
+        uses=uses("plot_paper_maps", "plots", "tails.paper.faint_contour_sigma"),
+    script:
+        "../workflow/scripts/plot_paper_maps.py"
+
+
+include: "plot_survey.smk"
+include: "paper_studies.smk"
+
+
+PAPER_RESULTS = [
+    *rules.train_paper.output,
+    *rules.smooth_paper.output,
+    *rules.measure_paper.output,
+    *rules.plot_paper_training.output,
+    *rules.plot_paper_maps.output,
+]

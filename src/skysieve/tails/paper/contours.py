@@ -14,8 +14,10 @@ from skysieve.config.catalog import RegionBox
 from skysieve.config.paper import ContourSettings
 from skysieve.errors import InputError
 from skysieve.sky.projection import compass_name, position_angle_deg
+from skysieve.sky.regions import Box
 from skysieve.tails.field import Field
 from skysieve.tails.paper.maps import PaperMap, resampled
+from skysieve.tails.paper.outline import Arm, Outline
 
 _AXIS_REACH_DEG = 2.0
 _AXIS_WIDTH_DEG = 0.2
@@ -24,44 +26,6 @@ _HEADING_HALF_ANGLE_DEG = 45
 _LONGEST_HOLE_DEG = 2.0
 _REGION_MARGIN_DEG = 1.5
 _REGION_LEAST_HALF_DEG = 4.0
-
-
-@dataclass(frozen=True)
-class Arm:
-    """The patches above the contour on one side of the cluster."""
-
-    name: str
-    pixels: Bools
-    length_deg: float
-    """The angle from the cluster's centre to the farthest pixel, as the paper measures it."""
-    position_angle_deg: float
-
-
-@dataclass(frozen=True)
-class Outline:
-    sky: PaperMap
-    """The map, against the background of `region`."""
-    region: Bools
-    """The paper's R0."""
-    level_sigma: float
-    inner_radius_deg: float
-    arms: tuple[Arm, ...]
-    """Up to two, the more northern first."""
-    control_lengths_deg: tuple[float, ...]
-    """The lengths that the same walk gives at right angles to the arms. 0 where it finds none."""
-
-    @property
-    def arm_pixels(self) -> Bools:
-        pixels = np.zeros_like(self.region)
-        for arm in self.arms:
-            pixels |= arm.pixels
-        return pixels
-
-    @property
-    def kept(self) -> Bools:
-        """The cluster and its arms, without noise and other overdensities."""
-        near = self.sky.grid.radii_deg() <= self.inner_radius_deg
-        return self.arm_pixels | (near & (self.sky.significance >= self.level_sigma))
 
 
 @dataclass(frozen=True)
@@ -88,9 +52,10 @@ def _within(offsets: np.ndarray, heading: complex, half_angle_deg: float) -> Boo
 def _axis_deg(terrain: _Terrain, inner_deg: float) -> float:
     """Return the position angle of the line through the cluster that meets the most excess."""
     near = np.abs(terrain.position) < inner_deg + _AXIS_REACH_DEG
-    angles = np.arange(-90, 90, 2)
-    across = (terrain.position[near, np.newaxis] / list(map(_direction, angles))).imag
-    return float(angles[np.argmax(terrain.height[near] @ (np.abs(across) < _AXIS_WIDTH_DEG))])
+    angles = range(-90, 90, 2)
+    across = (terrain.position[near, np.newaxis] / np.array([*map(_direction, angles)])).imag
+    excess = terrain.height[near] @ (np.abs(across) < _AXIS_WIDTH_DEG)
+    return float(angles[int(np.argmax(excess))])
 
 
 def _covered_deg(terrain: _Terrain, start: complex, end: complex) -> float:
@@ -151,7 +116,8 @@ def _outline(sky: PaperMap, region: Bools, field: Field, settings: ContourSettin
     first, second, *controls = (
         _walk(terrain, axis + turn, inner_deg, settings.max_gap_deg) for turn in (0, 180, 90, 270)
     )
-    arms = tuple(arm for arm in (first, second) if arm)
+    found = filter(None, (first, second))
+    arms = tuple(sorted(found, key=lambda arm: -_direction(arm.position_angle_deg).imag))
     lengths = tuple(arm.length_deg if arm else 0.0 for arm in controls)
     return Outline(sky, region, settings.level_sigma, inner_deg, arms, lengths)
 
@@ -169,14 +135,10 @@ def _around(outline: Outline) -> Bools:
 
 
 def _inside(box: RegionBox, sky: PaperMap) -> Bools:
-    def holds(ra: Floats | float, dec: Floats | float) -> Bools:
-        width = (box.ra[1] - box.ra[0]) % 360 or 360
-        in_ra = np.subtract(ra, box.ra[0]) % 360 <= width
-        return np.asarray(in_ra & (dec >= box.dec[0]) & (dec <= box.dec[1]))
-
-    if not holds(sky.grid.ra, sky.grid.dec):
+    region = Box.from_edges(box.ra, box.dec)
+    if not region.contains(np.array(sky.grid.ra), np.array(sky.grid.dec)):
         raise InputError("tails.paper.contours.region does not hold the cluster. Move or widen it.")
-    return holds(*sky.grid.projection.to_sky(*sky.grid.centres()))
+    return region.contains(*sky.grid.projection.to_sky(*sky.grid.centres()))
 
 
 def outline_tails(sky: PaperMap, field: Field, settings: ContourSettings) -> Outline:

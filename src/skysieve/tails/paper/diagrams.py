@@ -22,8 +22,8 @@ def choose_diagrams(
     if wanted is not None:
         if lacking := {band for diagram in wanted for band in bands_of(diagram)} - set(bands):
             raise InputError(
-                f"tails.paper.training.selection.diagrams names {', '.join(sorted(lacking))}, but the "
-                f"catalogue's usable bands are {', '.join(bands)}. Use only those."
+                f"tails.paper.training.selection.diagrams names {', '.join(sorted(lacking))}, but "
+                f"the catalogue's usable bands are {', '.join(bands)}. Use only those."
             )
         return wanted
     chosen = [axes for axes in _PAPER_DIAGRAMS if set(axes) <= set(bands)]

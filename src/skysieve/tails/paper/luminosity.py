@@ -12,10 +12,9 @@ from skysieve.catalog.stars import BATCH_ROWS
 from skysieve.config.paper import LuminositySettings
 from skysieve.storage import PathLike
 from skysieve.tails.field import Field
-from skysieve.tails.paper.contours import Outline
 from skysieve.tails.paper.maps import resampled
+from skysieve.tails.paper.outline import BOTH_TAILS, CLUSTER, FIELD, Outline
 
-CLUSTER, BOTH_TAILS, FIELD = "cluster", "both tails", "field"
 _PAPER_MATCH_MAG = (19.0, 20.0)
 _LEAST_MATCH_STARS = 10
 _DISTANCE_STEP_DEG = 1.0

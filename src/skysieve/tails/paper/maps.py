@@ -2,10 +2,11 @@
 
 import logging
 from dataclasses import asdict, dataclass, replace
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 from scipy import ndimage
 
 from skysieve.arrays import Bools, Floats
@@ -17,6 +18,7 @@ from skysieve.storage import BundleFormat, PathLike
 from skysieve.tails.field import Field
 from skysieve.tails.scores import Sums
 
+Value = TypeVar("Value", bound=np.generic)
 logger = logging.getLogger(__name__)
 
 _FORMAT = BundleFormat("map of the paper method", 1)
@@ -78,7 +80,7 @@ class PaperMap:
         arrays, details = _FORMAT.read(path)
         details["grid"] = Grid(**details["grid"])
         details["background"] = Background(**details["background"])
-        return cls(**arrays, **details)
+        return cls(**(details | arrays))
 
 
 def _beam_deg2(smoothing_arcmin: float) -> float:
@@ -104,9 +106,9 @@ def upsample(image: Floats, factor: int) -> Floats:
     return fine
 
 
-def resampled(image: Floats | Bools, source: Grid, target: Grid) -> Floats:
+def resampled(image: NDArray[Value], source: Grid, target: Grid) -> NDArray[Value]:
     """Give each pixel of `target` the value under its centre, or 0 off the source."""
-    values: Floats = source.lookup(image, *target.centres())
+    values: NDArray[Value] = source.lookup(image, *target.centres())
     return values
 
 

@@ -5,9 +5,7 @@ from astropy.table import Table
 from scipy import ndimage
 
 from skysieve.arrays import Floats
-from skysieve.tails.paper.contours import Outline
-
-_PEAK_SPACING_DEG = 0.4
+from skysieve.tails.paper.outline import Outline
 
 
 def field_density_deg2(outline: Outline) -> float:
@@ -18,7 +16,7 @@ def field_density_deg2(outline: Outline) -> float:
 
 
 def cleaned_density_deg2(outline: Outline) -> Floats:
-    """Return the surface density of the cluster and its arms, and 0 on the rest of the footprint."""
+    """Return the surface density of the cluster and its arms, and 0 on the other covered sky."""
     return outline.sky.surface_density_deg2 * outline.kept
 
 
@@ -50,7 +48,7 @@ def clumps(outline: Outline) -> Table:
     """List the local maxima of the map inside the arms."""
     sky = outline.sky
     height = np.nan_to_num(sky.significance, nan=-np.inf)
-    window = 2 * round(_PEAK_SPACING_DEG / sky.grid.pixel_deg) + 1
+    window = 2 * max(round(1.5 * sky.smoothing_arcmin / 60 / sky.grid.pixel_deg), 1) + 1
     is_peak = height == ndimage.maximum_filter(height, window)
     x, y = np.broadcast_arrays(*sky.grid.centres())
     rows = []

@@ -37,7 +37,7 @@ class Lessons:
     is_cluster: Bools
     is_test: Bools
     """The field stars that stop training."""
-    weights: Floats
+    field_weight: float
 
     @classmethod
     def of(cls, chosen: TrainingSet, test_share: float) -> Self:
@@ -45,12 +45,15 @@ class Lessons:
         rows = np.arange(len(mags))
         is_cluster = rows < len(chosen.cluster)
         is_test = rows >= len(mags) - round(test_share * len(chosen.field))
-        weights = np.where(is_cluster, 1, chosen.field_weight)
-        return cls(Scaling.of(mags), mags, is_cluster, is_test, weights)
+        return cls(Scaling.of(mags), mags, is_cluster, is_test, chosen.field_weight)
 
-    def examples(self, rows: Bools, weights: Floats) -> Examples:
-        targets = self.is_cluster[rows].astype(np.float32)
-        return Examples(self.scaling(self.mags[rows]), targets, weights[rows])
+    def examples(self, rows: Bools) -> Examples:
+        """Weigh the field stars among `rows` as the training set's, so that errors compare."""
+        is_cluster = self.is_cluster[rows]
+        field_per_cluster = np.sum(~self.is_cluster & ~self.is_test) / self.is_cluster.sum()
+        weight = self.field_weight * field_per_cluster * is_cluster.sum() / np.sum(~is_cluster)
+        weights = np.where(is_cluster, 1, weight)
+        return Examples(self.scaling(self.mags[rows]), is_cluster.astype(np.float32), weights)
 
     def fold(self, number: int) -> Bools:
         """Pick one of `FOLDS` equal shares. The rows are already in random order."""
@@ -73,14 +76,12 @@ def fit_network(
     trains = seen & ~lessons.is_test
     # On field stars alone, as in the paper, a network that always answers 0 would test best.
     tests = seen & (lessons.is_test | lessons.is_cluster)
-    field_ratio = np.sum(~lessons.is_cluster & ~lessons.is_test) / lessons.is_test.sum()
-    test_weights = lessons.weights * np.where(lessons.is_test, field_ratio, 1)
     architecture = Architecture((lessons.mags.shape[1], *settings.hidden_layers, 1), "logsig")
     return train(
         Perceptron.random(architecture, np.random.default_rng([seed, number])),
         SigmoidSquaredError(),
-        lessons.examples(trains, lessons.weights),
-        lessons.examples(tests, test_weights),
+        lessons.examples(trains),
+        lessons.examples(tests),
         Schedule(settings.stopping.max_epochs, settings.stopping.patience),
     )
 

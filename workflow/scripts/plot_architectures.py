@@ -1,0 +1,14 @@
+from skysieve.config.plots import PlotSettings
+from skysieve.plots.paper_studies import search_plates
+from skysieve.plots.style import save_plates
+from skysieve.storage import read_json
+from skysieve.tails.paper.search import tabulate_trials
+from skysieve.workflow.job import run_job
+
+with run_job(globals()) as job:
+    simulated = read_json(job.input.catalog)["simulated"]
+    table = tabulate_trials(map(read_json, job.input.trials))
+    table.meta["simulated"] = simulated
+    table.write(job.output("table"))
+    settings = job.setting("plots", PlotSettings)
+    save_plates(search_plates(table), job.output("figures"), settings, simulated)
