@@ -198,6 +198,7 @@ class GalaxyCatalog:
             self._files.append(_plan(sample, photometry))
             contents.append(self._files[-1].read(sample.take(np.arange(0))))
             ids.append(read_ids(sample))
+        self.column_names = self._files[0].file.names
         self.bands = self._files[0].bands
         self.kinds = tuple(k for k in contents[0]["mags"] if all(k in c["mags"] for c in contents))
         """The kinds of magnitude that every file has."""

@@ -96,6 +96,18 @@ class StarCatalog:
         types = _find_types(samples())
         return cls(files, cuts, types, _range_for(tally, files[0], cuts))
 
+    @property
+    def mapping(self) -> dict[str, str]:
+        """Role to column name, for every column that is read."""
+        return merged_mapping(plan.file for plan in self.files)
+
+    @property
+    def notes(self) -> list[str]:
+        notes = [note for plan in self.files for note in plan.notes]
+        if self.types.id is None:
+            notes.append(id_note("id" in self.files[0].file.roles))
+        return list(dict.fromkeys(notes))
+
     def partition(self, regions: Regions, outputs: Sequence[PathLike]) -> dict[str, Any]:
         """Write each star to its region's file, and return a summary for JSON.
 
@@ -184,9 +196,7 @@ class StarCatalog:
 
     def _summary(self, tally: Tally, kept: Ints, missing: Ints) -> dict[str, Any]:
         first, names = self.files[0], tally.regions.names
-        notes = [note for plan in self.files for note in plan.notes]
-        if self.types.id is None:
-            notes.append(id_note("id" in first.file.roles))
+        notes = self.notes
         asked = (self.cuts.bright_mag, self.cuts.faint_mag)
         for limit, value, given, paper in zip(
             ("bright", "faint"), self.likely_range, asked, PAPER_RANGE, strict=True
@@ -205,8 +215,8 @@ class StarCatalog:
             "magnitude_range": self.likely_range,
             "sources": tally.read,
             "stars": int(kept.sum()),
-            "mapping": merged_mapping(plan.file for plan in self.files),
-            "notes": list(dict.fromkeys(notes)),
+            "mapping": self.mapping,
+            "notes": notes,
             "unplaced": tally.unplaced,
             "cuts": [
                 {"cut": cut, "removed": dict(zip(names, counts.tolist(), strict=True))}

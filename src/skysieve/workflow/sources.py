@@ -73,7 +73,7 @@ def missing_tiles(config: Config) -> dict[str, dict[str, Any]]:
         "training": config.photoz and config.photoz.training,
         "predict": config.photoz and config.photoz.predict,
     }
-    return {
+    requests = {
         path.removesuffix(".parquet"): {
             "edges": [tile.west, tile.east, tile.south, tile.north],
             "sample": _SAMPLES[label],
@@ -87,6 +87,10 @@ def missing_tiles(config: Config) -> dict[str, dict[str, Any]]:
         if isinstance(source, SdssSource)
         for path, tile in _tile_files(source, label, config.tails).items()
         if not Path(path).exists()
+    }
+    return {
+        name: request | {"progress": f"{number} of {len(requests)}"}
+        for number, (name, request) in enumerate(requests.items(), 1)
     }
 
 

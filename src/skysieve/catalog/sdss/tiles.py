@@ -58,7 +58,10 @@ def address(source: SdssSource) -> str:
 
 def cache_folder(source: SdssSource, sample: Sample) -> Path:
     mirror = f"-{hashlib.sha256(source.url.encode()).hexdigest()[:8]}" if source.url else ""
-    return Path(source.cache).expanduser() / f"v{FORMAT_VERSION}" / (source.sdss + mirror) / sample
+    cache = Path(source.cache).expanduser()
+    # Logs are named after their tile's path, and `..` would lead them out of the results.
+    cache = cache.resolve() if ".." in cache.parts else cache
+    return cache / f"v{FORMAT_VERSION}" / (source.sdss + mirror) / sample
 
 
 def field_around(ra: float, dec: float, side_deg: float) -> Box:

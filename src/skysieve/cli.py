@@ -1,0 +1,67 @@
+"""The `skysieve` command. Each subcommand imports what it needs, so that `--help` is instant."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from skysieve.errors import InputError
+
+
+def _role_and_column(text: str) -> tuple[str, str | None]:
+    role, equals, column = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"write ROLE=COLUMN, such as ra=alpha, not {text!r}")
+    return role.strip(), column.strip() or None
+
+
+def _inspect(arguments: argparse.Namespace) -> None:
+    from pydantic import ValidationError
+
+    from skysieve.catalog.inspection import inspect_catalog
+    from skysieve.config.catalog import PhotometrySettings
+
+    given = {key: getattr(arguments, key) for key in ("bands", "survey", "flux_unit")}
+    try:
+        photometry = PhotometrySettings(**{key: value for key, value in given.items() if value})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        option = str(problem["loc"][0]).replace("_", "-")
+        raise InputError(f"--{option}: {problem['msg']}.") from None
+    print(inspect_catalog(arguments.files, dict(arguments.column), photometry))
+
+
+def _add_inspect(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", metavar="FILE", help="a catalogue, or its parts")
+    parser.add_argument(
+        "--column",
+        action="append",
+        default=[],
+        type=_role_and_column,
+        metavar="ROLE=COLUMN",
+        help="as `columns` in a config; may be repeated; ROLE= ignores the role",
+    )
+    parser.add_argument(
+        "--bands", type=lambda text: text.split(","), help="as `photometry.bands`, such as g,r,i"
+    )
+    parser.add_argument("--survey", help="as `photometry.survey`")
+    parser.add_argument("--flux-unit", help="as `photometry.flux_unit`")
+    parser.set_defaults(run=_inspect)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="skysieve", description="Helpers for the skysieve workflow, which Snakemake runs."
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    _add_inspect(
+        commands.add_parser(
+            "inspect", help="show what would be read from a catalogue, and a config to start from"
+        )
+    )
+    arguments = parser.parse_args(argv)
+    try:
+        arguments.run(arguments)
+    except (InputError, OSError) as error:
+        print(f"skysieve: {error}", file=sys.stderr)
+        return 1
+    return 0
