@@ -4,8 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from skysieve.config.base import HiddenLayers, NetworkCount, Section
-from skysieve.config.catalog import Columns, PhotometrySettings
+from skysieve.config.base import HiddenLayers, Section
+from skysieve.config.catalog import Columns, MagnitudeKind, PhotometrySettings
 from skysieve.config.sources import BY_KIND, SIMULATED, Files, Sdss, listed
 
 MAX_TRAINING_GALAXIES = 2_000_000
@@ -16,7 +16,7 @@ PhotozMethod = Literal["mixture", "paper"]
 class SimulatedGalaxies(Section):
     simulate: Literal["galaxies"]
     """The built-in sample, which imitates SDSS's main galaxy sample."""
-    count: int = Field(12_000, ge=1, le=100_000_000)
+    count: int = Field(10_000, ge=1, le=100_000_000)
     """The number of galaxies."""
 
 
@@ -33,20 +33,20 @@ class GalaxyCuts(Section):
 
 
 class MixtureSettings(Section):
-    folds: int = Field(10, ge=2, le=50)
+    folds: int = Field(5, ge=2, le=20)
     """Parts of the training set. Each is estimated by networks that never saw it."""
-    networks_per_fold: NetworkCount = 1
-    """The ensemble holds `folds` times this many networks."""
-    hidden_layers: HiddenLayers = (16, 16)
+    repeats: int = Field(4, ge=1, le=10)
+    """How often the folds are drawn. The ensemble holds `folds` times this many networks."""
+    hidden_layers: HiddenLayers = (12, 12, 12)
     """Neurons in each hidden layer."""
     components: int = Field(3, ge=1, le=8)
-    """Gaussians in each network's redshift distribution."""
-    max_epochs: int = Field(60, ge=1, le=1000)
+    """Logistic components in each network's redshift distribution."""
+    max_epochs: int = Field(50, ge=1, le=1000)
     """The most Levenberg-Marquardt steps for one network."""
     use_errors: bool = True
-    """Use magnitude errors as inputs. Turn off if `predict` lacks them or is of another depth."""
+    """Use magnitude errors, where they exist. Turn off if `predict` is of another depth."""
     use_sizes: bool = True
-    """Use the Petrosian radii as inputs. Turn off if `predict` lacks them."""
+    """Use the Petrosian radii, where they exist."""
 
 
 class PaperNetworkSettings(Section):
@@ -60,8 +60,10 @@ class PaperNetworkSettings(Section):
     """The most Levenberg-Marquardt steps for one network."""
     kmeans_restarts: int = Field(10, ge=1, le=100)
     """k-means starts from this many sets of centres, and keeps the best result."""
+    type_magnitudes: MagnitudeKind | None = None
+    """The kind of magnitude that k-means uses. Default: Petrosian, or else the networks' kind."""
     use_sizes: bool = True
-    """Use the Petrosian radii as inputs. Turn off if `predict` lacks them."""
+    """Use the Petrosian radii, where they exist. Turn off if `predict` lacks them."""
 
 
 class TableSettings(Section):
@@ -90,6 +92,8 @@ class PhotozSettings(Section):
     """Role to column name, where recognition needs help."""
     predict_columns: Columns | None = None
     """As `columns`, for a `predict` catalogue whose names differ. Default: `columns`."""
+    magnitudes: MagnitudeKind | None = None
+    """The kind of magnitude to train on. Default: dereddened, or else the best kind at hand."""
     photometry: PhotometrySettings = Field(default_factory=PhotometrySettings)
     cuts: GalaxyCuts = Field(default_factory=GalaxyCuts)
     mixture: MixtureSettings = Field(default_factory=MixtureSettings)

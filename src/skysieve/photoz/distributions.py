@@ -1,0 +1,168 @@
+"""Redshift distributions, held as quantiles: arrays shaped (galaxies, len(LEVELS)).
+
+The density is constant between neighbouring quantiles. A galaxy with no estimate is a row of NaN.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from skysieve.arrays import Floats
+
+_LOWER = (
+    0.0002,
+    0.001,
+    0.003,
+    0.01,
+    0.025,
+    0.05,
+    0.08,
+    0.12,
+    0.16,
+    0.2,
+    0.25,
+    0.3,
+    0.35,
+    0.4,
+    0.45,
+)
+LEVELS = np.array([*_LOWER, 0.5, *(round(1 - level, 4) for level in reversed(_LOWER))])
+MEDIAN = len(_LOWER)
+
+_MASSES = np.diff(LEVELS)
+_LOGISTIC_VARIANCE = np.pi**2 / 3
+# Where a mixture's cumulative distribution is evaluated, in standard deviations from its mean.
+_NODES = (0.45 * np.sinh(np.linspace(-4, 4, 32))).astype(np.float32)
+_CACHED_VALUES = 60_000
+_FEWEST_TO_CALIBRATE = 50
+
+
+def _logit(levels: Floats) -> Floats:
+    inside = np.clip(levels, 1e-6, 1 - 1e-6)
+    logits: Floats = np.log(inside / (1 - inside))
+    return logits
+
+
+_LOGITS = _logit(LEVELS)
+
+
+def _interpolate(at: Floats, knots: Floats, values: Floats) -> Floats:
+    """Interpolate each row of `values`, given on a rising row of `knots`, and extend its ends."""
+    knots = np.broadcast_to(knots, values.shape)
+    right = np.ones(np.broadcast_shapes(at.shape, (len(values), 1)), np.uint8)
+    for knot in knots.T[1:-1]:
+        right += knot[:, np.newaxis] < at
+    right = right + np.arange(0, values.size, values.shape[1])[:, np.newaxis]
+    knots, values = knots.ravel(), values.ravel()
+    start, low = knots[right - 1], values[right - 1]
+    share = (at - start) / np.maximum(knots[right] - start, 1e-12)
+    interpolated: Floats = low + share * (values[right] - low)
+    return interpolated
+
+
+def mixture_quantiles(weights: Floats, centres: Floats, widths: Floats) -> Floats:
+    """Return the quantiles of logistic mixtures, whose parameters are (components, galaxies)."""
+    # sum() adds whole rows in order, so a galaxy's result does not depend on its neighbours.
+    mean = sum(weights * centres)
+    variance = sum(weights * (np.square(centres - mean) + _LOGISTIC_VARIANCE * np.square(widths)))
+    nodes = mean + np.sqrt(variance) * _NODES[:, np.newaxis]
+    total = np.zeros_like(nodes)
+    step = _CACHED_VALUES // len(_NODES)
+    for start in range(0, nodes.shape[1], step):
+        rows = np.s_[:, start : start + step]
+        block, part = np.ascontiguousarray(nodes[rows]), np.zeros_like(nodes[rows])
+        for weight, centre, slope in zip(
+            weights[rows], centres[rows], 0.5 / widths[rows], strict=True
+        ):
+            term = block - centre
+            term *= slope
+            np.tanh(term, out=term)
+            term *= weight
+            part += term
+        total[rows] = part
+    # A logistic's logit is a straight line, and a mixture's is nearly one.
+    logits = _logit(0.5 + 0.5 * total)
+    quantiles = _interpolate(_LOGITS.astype(np.float32), logits.T, nodes.T)
+    clipped: Floats = np.clip(quantiles, nodes[0, :, np.newaxis], nodes[-1, :, np.newaxis])
+    return clipped
+
+
+def keep_positive(quantiles: Floats) -> Floats:
+    """Cut each distribution off at zero, and renormalise what is left."""
+    positive, rows = quantiles.astype(np.float32), quantiles[:, 0] <= 0
+    below = pit(positive[rows], np.zeros(rows.sum()))[:, np.newaxis]
+    cut = _interpolate(below + (LEVELS[-1] - below) * LEVELS, LEVELS, positive[rows])
+    # The floor serves a distribution that lay wholly below zero.
+    positive[rows] = np.maximum(cut, 1e-3 * LEVELS)
+    return positive
+
+
+def widen(quantiles: Floats, factors: Floats) -> Floats:
+    median = quantiles[:, [MEDIAN]]
+    widened: Floats = median + (quantiles - median) * factors[:, np.newaxis]
+    return widened
+
+
+def interval(quantiles: Floats, percent: int) -> tuple[Floats, Floats]:
+    """Return the ends of a central interval whose ends are among `LEVELS`, such as 68 or 95."""
+    low = _LOWER.index(round(0.5 - percent / 200, 4))
+    return quantiles[:, low], quantiles[:, -1 - low]
+
+
+def mean_of(quantiles: Floats) -> Floats:
+    shares = np.convolve(_MASSES, [0.5, 0.5]) / _MASSES.sum()
+    return np.asarray(sum(quantiles.T * shares[:, np.newaxis]), np.float32)
+
+
+def densities(quantiles: Floats) -> Floats:
+    """Return the probability per unit redshift between each pair of quantiles."""
+    density: Floats = _MASSES / np.maximum(np.diff(quantiles), 1e-9)
+    return density
+
+
+def pit(quantiles: Floats, truth: Floats) -> Floats:
+    """Return the probability integral transform: the probability below the true value."""
+    levels = np.broadcast_to(LEVELS, quantiles.shape)
+    return np.clip(_interpolate(truth[:, np.newaxis], quantiles, levels)[:, 0], 0, 1)
+
+
+def cde_losses(quantiles: Floats, truth: Floats) -> Floats:
+    """Return each galaxy's integral of p^2, less 2 p(truth) (Izbicki & Lee 2017)."""
+    density = densities(quantiles)
+    above = quantiles > truth[:, np.newaxis]
+    losses: Floats = np.sum(density * (_MASSES - 2 * (above[:, 1:] & ~above[:, :-1])), axis=1)
+    return losses
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Moves quantiles in or out, so that the 68% and 95% intervals cover what they claim."""
+
+    inner: float = 1.0
+    """Multiplies the logit of the levels that bound the 68% interval."""
+    outer: float = 1.0
+    """The same for the 95% interval and beyond."""
+
+    @classmethod
+    def measure(cls, quantiles: Floats, truth: Floats) -> Self:
+        """Calibrate on distributions that were made without `truth`. Too few change nothing."""
+        if len(truth) < _FEWEST_TO_CALIBRATE:
+            return cls()
+        logits = np.broadcast_to(_LOGITS, quantiles.shape)
+        reached = np.abs(_interpolate(truth[:, np.newaxis], quantiles, logits))
+        return cls(*(np.quantile(reached, _COVERAGES) / _CLAIMED_LOGITS).tolist())
+
+    def __call__(self, quantiles: Floats) -> Floats:
+        claimed = np.array([0, *_CLAIMED_LOGITS, _LOGITS[-1]])
+        needed = claimed * (1, self.inner, self.outer, self.outer)
+        logits = np.sign(_LOGITS) * np.interp(np.abs(_LOGITS), claimed, needed)
+        right = np.searchsorted(_LOGITS[1:-1], logits) + 1
+        share = (logits - _LOGITS[right - 1]) / (_LOGITS[right] - _LOGITS[right - 1])
+        low = quantiles[:, right - 1]
+        moved: Floats = low + share.astype(np.float32) * (quantiles[:, right] - low)
+        return moved
+
+
+_COVERAGES = np.array([0.68, 0.95])
+_CLAIMED_LOGITS = _logit(0.5 + _COVERAGES / 2)

@@ -1,0 +1,83 @@
+"""What a method says about each galaxy."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from enum import IntFlag
+from typing import Any, Self
+
+import numpy as np
+
+from skysieve.arrays import Bools, Floats, Ints
+from skysieve.photoz.distributions import interval
+
+
+REDSHIFT_EDGES = np.linspace(0, 8, 1601)
+"""The bins in which a catalogue's estimates are counted."""
+
+
+class Flag(IntFlag):
+    """The bits of `flag`. 0 means that nothing is wrong."""
+
+    MISSING_INPUT = 1
+    OUT_OF_RANGE = 2
+    NO_ESTIMATE = 4
+    NOT_A_GALAXY = 8
+
+
+FLAG_MEANINGS = {
+    Flag.MISSING_INPUT: "a magnitude, error or radius that the model uses is missing",
+    Flag.OUT_OF_RANGE: "an input lies outside the range of the training set",
+    Flag.NO_ESTIMATE: "no redshift is given",
+    Flag.NOT_A_GALAXY: "the catalogue classes the object as a star or quasar",
+}
+
+
+@dataclass(frozen=True)
+class Estimates:
+    z_phot: Floats
+    """NaN where there is no estimate."""
+    quantiles: Floats
+    """The redshift distributions, at `distributions.LEVELS`."""
+    p_early: Floats
+    """The probability of the early type, or NaN. k-means gives only 0 or 1."""
+    flag: Ints
+
+    @classmethod
+    def flagged(cls, z_phot: Floats, quantiles: Floats, p_early: Floats, *causes: Bools) -> Self:
+        """`causes` are the rows with missing inputs, out of range, and that are not galaxies."""
+        missing, outside, not_galaxy = causes
+        absent = np.isnan(z_phot) | not_galaxy
+        bits = zip(Flag, (missing, outside, absent, not_galaxy), strict=True)
+        return cls(
+            np.where(absent, np.nan, z_phot).astype(np.float32),
+            np.where(absent[:, np.newaxis], np.nan, quantiles).astype(np.float32, copy=False),
+            np.where(not_galaxy, np.nan, p_early).astype(np.float32),
+            np.sum([bit.value * rows for bit, rows in bits], axis=0, dtype=np.int16),
+        )
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Self]) -> Self:
+        columns = zip(*(part.arrays().values() for part in parts), strict=True)
+        return cls(*map(np.concatenate, columns))
+
+    def __getitem__(self, rows: Any) -> Self:
+        return type(self)(**{name: array[rows] for name, array in self.arrays().items()})
+
+    def arrays(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @property
+    def early(self) -> Bools:
+        return self.p_early >= 0.5
+
+    @property
+    def late(self) -> Bools:
+        return self.p_early < 0.5
+
+    @property
+    def z_low(self) -> Floats:
+        return interval(self.quantiles, 68)[0]
+
+    @property
+    def z_high(self) -> Floats:
+        return interval(self.quantiles, 68)[1]

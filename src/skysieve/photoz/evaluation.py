@@ -1,0 +1,71 @@
+"""A trained model's test on galaxies that it did not see, overall and in parts."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from skysieve.arrays import Bools, Floats
+from skysieve.photoz.estimates import Estimates
+from skysieve.photoz.metrics import all_metrics, equal_bins
+from skysieve.storage import BundleFormat, PathLike
+
+_FORMAT = BundleFormat("set of held-out estimates", 1)
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """An estimate for every row of the training catalogue, by networks that never saw it."""
+
+    estimates: Estimates
+    z_spec: Floats
+    tested: Bools
+    """The rows that count toward the metrics."""
+    magnitude: Floats
+    """In the reference band."""
+    colours: Floats
+    """Two colours that show the types, shaped (rows, 2): u-r and g-r, or their like."""
+    colour_names: tuple[str, ...]
+    z_unsplit: Floats
+    """For `paper`, on its test set, the estimate of the one network for all types. Else NaN."""
+
+    def metrics(self) -> dict[str, Any]:
+        estimates, z_spec = self.estimates[self.tested], self.z_spec[self.tested]
+
+        def of(rows: Any) -> dict[str, Any]:
+            return all_metrics(estimates.z_phot[rows], estimates.quantiles[rows], z_spec[rows])
+
+        def by_name(**groups: Bools) -> dict[str, Any]:
+            return {name: of(rows) for name, rows in groups.items() if rows.any()}
+
+        def by_bin(values: Floats) -> list[dict[str, Any]]:
+            return [limits | of(rows) for limits, rows in equal_bins(values)]
+
+        return of(slice(None)) | {
+            "by_type": by_name(early=estimates.early, late=estimates.late),
+            "by_flag": by_name(unflagged=estimates.flag == 0, flagged=estimates.flag != 0),
+            "by_magnitude": by_bin(self.magnitude[self.tested]),
+            "by_redshift": by_bin(z_spec),
+            "by_z_phot": by_bin(estimates.z_phot),
+        }
+
+    def save(self, path: PathLike) -> None:
+        arrays = {name: value for name, value in vars(self).items() if name != "estimates"}
+        _FORMAT.write(path, arrays | self.estimates.arrays())
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        arrays = _FORMAT.read(path)[0]
+        estimates = Estimates(*map(arrays.pop, ("z_phot", "quantiles", "p_early", "flag")))
+        return cls(estimates, colour_names=tuple(arrays.pop("colour_names").tolist()), **arrays)
+
+
+def type_colours(mags: Floats, bands: tuple[str, ...]) -> tuple[Floats, tuple[str, ...]]:
+    """Return u-r and g-r, or the like in other bands, and their names."""
+    if {"u", "g", "r"} <= set(bands):
+        pairs = [(bands.index(blue), bands.index("r")) for blue in "ug"]
+    else:
+        red = min(2, len(bands) - 1)
+        pairs = [(0, red), (red - 1, red)]
+    colours = np.column_stack([mags[:, blue] - mags[:, red] for blue, red in pairs])
+    return colours, tuple(f"{bands[blue]}-{bands[red]}" for blue, red in pairs)

@@ -1,0 +1,55 @@
+"""The photometry that an estimator sees: one kind of magnitude, with its errors and the radii."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from skysieve.arrays import Bools, Floats
+from skysieve.errors import InputError
+
+RADII = ("petroR50", "petroR90")
+
+
+@dataclass(frozen=True)
+class Measurements:
+    """Every array has a row per galaxy, and NaN where a value is missing."""
+
+    kind: str
+    bands: tuple[str, ...]
+    """From blue to red."""
+    mags: Floats
+    errors: Floats
+    radii_arcsec: Floats
+    """The columns are `RADII`."""
+
+    def __len__(self) -> int:
+        return len(self.mags)
+
+    def __getitem__(self, rows: Any) -> Self:
+        arrays = (self.mags, self.errors, self.radii_arcsec)
+        return type(self)(self.kind, self.bands, *(array[rows] for array in arrays))
+
+    @property
+    def complete(self) -> Bools:
+        return np.asarray(np.isfinite(self.mags).all(axis=1))
+
+    def mag(self, band: str) -> Floats:
+        return self.mags[:, self.bands.index(band)]
+
+    def in_bands(self, bands: Sequence[str]) -> Self:
+        if absent := [band for band in bands if band not in self.bands]:
+            raise InputError(
+                f"The model needs {self.kind} magnitudes in {', '.join(bands)}, and the catalogue "
+                f"has none in {', '.join(absent)}. Name the columns under `columns`, or train "
+                "on a catalogue with the same bands."
+            )
+        columns = [self.bands.index(band) for band in bands]
+        mags, errors = self.mags[:, columns], self.errors[:, columns]
+        return replace(self, bands=tuple(bands), mags=mags, errors=errors)
+
+
+def colours_of(mags: Floats) -> Floats:
+    """Return the colours between neighbouring bands."""
+    return mags[:, :-1] - mags[:, 1:]

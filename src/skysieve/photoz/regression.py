@@ -1,0 +1,67 @@
+"""The paper's estimator: one tanh network, fitted by least squares."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from skysieve.arrays import Floats
+from skysieve.config.photoz import PaperNetworkSettings
+from skysieve.network.ensemble import Ensemble
+from skysieve.network.losses import SquaredError
+from skysieve.network.perceptron import Architecture, Perceptron
+from skysieve.network.trainer import Examples, Schedule, train
+from skysieve.photoz.distributions import LEVELS
+from skysieve.photoz.metrics import rms
+from skysieve.photoz.splits import SetSizes, Split
+from skysieve.photoz.training_range import robust_scaling
+
+# Zhang, Li & Zhao (2009).
+SET_SIZES = {
+    "all": SetSizes(150_000, 50_000, 175_929),
+    "early": SetSizes(80_000, 20_000, 91_200),
+    "late": SetSizes(80_000, 20_000, 84_729),
+}
+_PATIENCE = 10
+
+
+@dataclass(frozen=True)
+class Regression:
+    network: Ensemble
+    offsets: Floats
+    """Quantiles of z_spec - z_phot in the validation set, at `distributions.LEVELS`."""
+    validation_rms: float
+    best_epoch: int
+
+    @classmethod
+    def fit(
+        cls,
+        features: Floats,
+        redshifts: Floats,
+        split: Split,
+        settings: PaperNetworkSettings,
+        seed: int,
+    ) -> Self:
+        scaling = robust_scaling(features[split.training])
+        centre, spread = (
+            redshifts[split.training].mean(),
+            max(redshifts[split.training].std(), 1e-6),
+        )
+        training, validation = (
+            Examples(scaling(features[rows]), (redshifts[rows] - centre) / spread)
+            for rows in (split.training, split.validation)
+        )
+        architecture = Architecture((features.shape[1], *settings.hidden_layers, 1))
+        start = Perceptron.random(architecture, np.random.default_rng(seed))
+        schedule = Schedule(settings.max_epochs, _PATIENCE, settings.weight_decay)
+        fit = train(start, SquaredError(), training, validation, schedule)
+        weights = fit.network.weights.copy()
+        last = architecture.matrices(weights)[-1]
+        last *= spread
+        last[:, -1] += centre
+        network = Ensemble(scaling, (Perceptron(architecture, weights),))
+        errors = redshifts[split.validation] - network.outputs(features[split.validation])[0, 0]
+        return cls(network, np.quantile(errors, LEVELS), rms(errors), fit.epoch)
+
+    def z_phot(self, features: Floats) -> Floats:
+        return np.maximum(self.network.outputs(features)[0, 0], 0)

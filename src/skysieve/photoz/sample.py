@@ -1,0 +1,122 @@
+"""From a catalogue's rows to what an estimator needs: one kind of magnitude, and good redshifts."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from skysieve.arrays import Bools, Floats
+from skysieve.catalog.galaxies import Galaxies
+from skysieve.config.photoz import MAX_TRAINING_GALAXIES, GalaxyCuts
+from skysieve.errors import InputError
+from skysieve.photoz.measurements import Measurements
+
+FEWEST_GALAXIES = 200
+# Best for colours first.
+_KINDS = ("dereddened", "model", "plain", "cmodel", "auto", "petrosian", "psf")
+
+
+def _full_name(galaxies: Galaxies, kind: str) -> str:
+    """Name the kind that dereddened magnitudes came from, unless it is the usual one."""
+    origin = next((other for other in _KINDS[1:] if other in galaxies.mags), "model")
+    if kind != "dereddened" or origin in ("model", "plain"):
+        return kind
+    extinction = 0 if galaxies.extinction is None else galaxies.extinction
+    derived = galaxies.mags[origin] - extinction
+    same = np.allclose(galaxies.mags[kind], derived, rtol=0, atol=1e-4, equal_nan=True)
+    return f"{kind} {origin}" if same else kind
+
+
+def kinds_of(galaxies: Galaxies) -> dict[str, str]:
+    """Map the name of each kind of magnitude to its key in `galaxies.mags`, best first."""
+    return {_full_name(galaxies, kind): kind for kind in _KINDS if kind in galaxies.mags}
+
+
+def choose_kind(galaxies: Galaxies, wanted: str | None) -> str:
+    kinds = kinds_of(galaxies)
+    if wanted is not None and wanted not in galaxies.mags:
+        raise InputError(
+            f"The config asks for {wanted} magnitudes, and the training catalogue has only "
+            f"{', '.join(kinds)} ones."
+        )
+    return next(name for name, key in kinds.items() if wanted in (None, key))
+
+
+def measurements_of(galaxies: Galaxies, kind: str) -> Measurements:
+    kinds = kinds_of(galaxies)
+    if kind not in kinds:
+        raise InputError(
+            f"The model was trained on {kind} magnitudes, and this catalogue has only "
+            f"{', '.join(kinds)} ones, which would give biased results. Supply the same kind "
+            "(extinction columns are enough to deredden), name the columns under "
+            "`predict_columns` if they are of that kind, or train with another `magnitudes`."
+        )
+    mags = galaxies.mags[kinds[kind]]
+    errors = galaxies.errors.get(kinds[kind], np.full_like(mags, np.nan))
+    radii = [
+        np.full(len(mags), np.nan, np.float32) if radius is None else radius
+        for radius in (galaxies.petro_r50, galaxies.petro_r90)
+    ]
+    return Measurements(kind, galaxies.bands, mags, errors, np.column_stack(radii))
+
+
+def not_galaxies(galaxies: Galaxies) -> Bools:
+    return np.zeros(len(galaxies), bool) if galaxies.is_galaxy is None else ~galaxies.is_galaxy
+
+
+def gather_training(batches: Iterable[Galaxies]) -> Galaxies:
+    parts, count = [], 0
+    for batch in batches:
+        parts.append(batch)
+        count += len(batch)
+        if count > MAX_TRAINING_GALAXIES:
+            raise InputError(
+                f"photoz.training has more than {MAX_TRAINING_GALAXIES:,} rows, which is the "
+                "limit. Train on a random part of it, and give the whole as `predict`."
+            )
+    return Galaxies.concatenate(parts)
+
+
+def redshifts_of(galaxies: Galaxies) -> Floats:
+    if galaxies.redshift is None:
+        raise InputError(
+            "photoz.training has no redshift column that could be recognised. Name it, as in "
+            "`columns: {redshift: NAME}`."
+        )
+    return galaxies.redshift
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The rows that passed some cuts, and how many each cut removed in its turn."""
+
+    kept: Bools
+    removed: dict[str, int]
+
+    def cut(self, reason: str, passes: Bools) -> Self:
+        kept = self.kept & passes
+        removed = self.removed | {reason: int(self.kept.sum() - kept.sum())}
+        if kept.sum() < FEWEST_GALAXIES:
+            losses = "".join(f" {n:,} removed: {why}." for why, n in removed.items() if n)
+            raise InputError(
+                f"Training needs at least {FEWEST_GALAXIES} galaxies, and photoz.training has "
+                f"{kept.sum():,} usable ones among its {len(kept):,} rows.{losses}"
+            )
+        return type(self)(kept, removed)
+
+
+def good_spectra(galaxies: Galaxies, cuts: GalaxyCuts) -> Selection:
+    selection = Selection(np.ones(len(galaxies), bool), {})
+    if galaxies.is_galaxy is not None:
+        selection = selection.cut("not a galaxy", galaxies.is_galaxy)
+    selection = selection.cut("no redshift above zero", redshifts_of(galaxies) > 0)
+    # A blank confidence or warning says nothing against a spectrum.
+    if galaxies.z_confidence is not None:
+        reason = f"redshift confidence not above {cuts.min_confidence:g}"
+        selection = selection.cut(reason, ~(galaxies.z_confidence <= cuts.min_confidence))
+    if galaxies.z_warning is not None and cuts.drop_warnings:
+        selection = selection.cut("redshift warning", np.nan_to_num(galaxies.z_warning) == 0)
+    if np.ptp(redshifts_of(galaxies)[selection.kept]) == 0:
+        raise InputError("Every galaxy in photoz.training has the same redshift. Check `columns`.")
+    return selection
