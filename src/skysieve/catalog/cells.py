@@ -97,7 +97,8 @@ def natural_type(column: pa.Array, from_text: bool) -> pa.DataType:
     column = tidy(column)
     if column.null_count == len(column):
         return pa.null()
-    whole = pc.all(pc.match_substring_regex(column, r"^-?\d+$")).as_py()
+    # Long whole numbers are identifiers, even with ".0" after them, and a float would round them.
+    whole = pc.all(pc.match_substring_regex(column, r"^[-+]?\d+$|^\d{16,}\.0+$")).as_py()
     kinds = (pa.int64(), pa.uint64()) if whole else (pa.float64(),)
     return next((kind for kind in kinds if convert(column, kind) is not None), pa.string())
 
@@ -142,8 +143,8 @@ def _ids_from_text(column: pa.Array) -> pa.Array | None:
     if pc.any(pc.match_substring_regex(text, r"^\d([.,]\d+)?[eE]\+\d+$|^\d\.\d+[eE]\d+$")).as_py():
         return None
     if pc.all(pc.match_substring_regex(text, r"^\d+(\.0+)?$")).as_py():
-        floats = text.cast(pa.float64())
-        return exact_ids(floats) if pc.any(pc.match_substring(text, ".")).as_py() else text
+        whole = pc.replace_substring_regex(text, r"\.0+$", "")
+        return text if whole.equals(text) else _ids_from_text(whole)
     return text
 
 

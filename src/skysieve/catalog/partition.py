@@ -119,7 +119,9 @@ class StarCatalog:
         except _TypesChangedError:
             types = _find_types(rows for plan in self.files for rows in plan.file.stream())
             if types == self.types:
-                types = _Types(types.id, dict.fromkeys(types.inputs, pa.string()))
+                # A column mixes types that have no exact common one, such as -1 and 2^63.
+                as_text = dict.fromkeys(types.inputs, pa.string())
+                types = _Types(None if types.inputs == as_text else types.id, as_text)
             return replace(self, types=types).partition(regions, outputs)
         true_range = _range_for(tally, self.files[0], self.cuts)
         if true_range != self.likely_range:
@@ -147,7 +149,7 @@ class StarCatalog:
         with RegionWriter(outputs, schema) as writer:
             for plan in self.files:
                 rows_before = tally.read
-                for rows in plan.file.stream():
+                for rows in plan.file.stream(ahead=pa.cpu_count() > 1):
                     chosen = select_stars(
                         rows, plan, self.cuts.max_concentration, self.likely_range, tally
                     )

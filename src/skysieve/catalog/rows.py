@@ -1,6 +1,7 @@
 """One catalogue file with its roles known, and a batch of its rows."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Self
 
@@ -19,6 +20,15 @@ from skysieve.storage import PathLike
 
 if TYPE_CHECKING:
     from skysieve.config.catalog import PhotometrySettings
+
+
+def _read_ahead(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Read the next batch in a second thread while the caller works on this one."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, batches, None)
+        while (batch := coming.result()) is not None:
+            coming = reader.submit(next, batches, None)
+            yield batch
 
 
 @dataclass(frozen=True)
@@ -46,10 +56,11 @@ class CatalogFile:
         present = [role for role in roles if role in self.roles]
         return min(present, key=lambda role: role not in self.roles.chosen, default=None)
 
-    def stream(self, columns: Sequence[str] | None = None) -> Iterator["Rows"]:
+    def stream(self, columns: Sequence[str] | None = None, ahead: bool = False) -> Iterator["Rows"]:
         start = 0
         with reading(self.path):
-            for batch in self.table.batches(columns):
+            batches = self.table.batches(columns)
+            for batch in _read_ahead(batches) if ahead else batches:
                 if len(batch):
                     yield Rows(self, batch, np.arange(start, start + len(batch)))
                 start += len(batch)

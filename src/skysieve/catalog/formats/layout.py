@@ -12,6 +12,8 @@ from skysieve.errors import InputError
 
 SEPARATORS = ("\t", ";", "|", ",", " ")
 DECIMAL_COMMA = r"^(\s*[-+\x{2212}]?\d*),(\d+(?:[eE][-+]?\d+)?\s*)$"
+COMMENT = r"^\s*#"
+SPREADSHEET_ERROR = r"^\s*#(N/A|NAME\?|[A-Z/0]+!)"
 _ROWS_TO_JUDGE = 60
 _NUMERIC = re.compile(rf"{NUMBER}|[-+]?\d+([ :]\d+){{2}}(\.\d*)?")
 
@@ -27,7 +29,7 @@ class TextLayout:
 
 
 def is_comment(line: str) -> bool:
-    return line.lstrip().startswith("#") and not line.lstrip().startswith("#N/A")
+    return bool(re.match(COMMENT, line)) and not re.match(SPREADSHEET_ERROR, line)
 
 
 def _cells(line: str, separator: str) -> list[str]:
