@@ -6,7 +6,8 @@ with stop_on_mistake():
     USERS_STAR_FILES = STAR_FILES if isinstance(TAILS.catalog, tuple) else []
     STAR_DUST_MAP = dust_map_files(TAILS.photometry)
     REGIONS = list(plan_regions(TAILS, STAR_FILES).names)
-    if USERS_STAR_FILES and workflow.is_main_process:
+    # On later runs the first job makes the same check, and start-up stays quick.
+    if USERS_STAR_FILES and workflow.is_main_process and not Path(RESULTS, "tails").exists():
         check_star_columns(TAILS, USERS_STAR_FILES)
 
 

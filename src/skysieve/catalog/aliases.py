@@ -119,10 +119,14 @@ def _lookup(bands: tuple[str, ...]) -> tuple[dict[str, Meaning], dict[str, Meani
     }
 
 
+def role_names(bands: Sequence[str]) -> set[str]:
+    return {role.replace("#", band) for role, *_ in ALIASES for band in bands}
+
+
 def meaning_of(name: str, bands: Sequence[str] = KNOWN_BANDS) -> Meaning | None:
     """Return the role that a column name stands for, if any."""
     exact, loose = _lookup(tuple(bands))
     bare = split_unit(name.strip())[0]
-    if re.fullmatch(r"\w\s*[-\u2212]\s*\w", bare):
-        return None  # A colour.
+    if re.fullmatch(r"\w\s*[-\u2212]\s*\w|_\w", bare):
+        return None  # A colour, or an offset that VizieR adds, such as _r.
     return exact.get(bare) or loose.get(loosely(bare))

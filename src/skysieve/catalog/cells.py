@@ -98,8 +98,9 @@ def natural_type(column: pa.Array, from_text: bool) -> pa.DataType:
     if column.null_count == len(column):
         return pa.null()
     # Long whole numbers are identifiers, even with ".0" after them, and a float would round them.
-    whole = pc.all(pc.match_substring_regex(column, r"^[-+]?\d+$|^\d{16,}\.0+$")).as_py()
-    kinds = (pa.int64(), pa.uint64()) if whole else (pa.float64(),)
+    long = pc.any(pc.match_substring_regex(column, r"^\d{16,}(\.0+)?$")).as_py()
+    whole = pc.all(pc.match_substring_regex(column, r"^[-+]?\d+$")).as_py()
+    kinds = (pa.int64(), pa.uint64()) if whole or long else (pa.float64(),)
     return next((kind for kind in kinds if convert(column, kind) is not None), pa.string())
 
 

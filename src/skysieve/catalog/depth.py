@@ -6,8 +6,8 @@ from skysieve.arrays import Floats, Ints
 from skysieve.catalog.magnitudes import VALID_MAGS
 
 PAPER_RANGE = (14.0, 22.0)
-# SDSS's counts of point sources peak near r = 22.5, so only a limit past this is a deeper survey.
-_DEEPER_THAN_SDSS = 23.0
+# SDSS's counts of point sources peak near r = 22.5, so only a peak past this is a deeper survey.
+_DEEPER_THAN_SDSS = 23.25
 _BIN_MAG = 0.25
 _EDGES = np.arange(VALID_MAGS[0], VALID_MAGS[1] + 2 * _BIN_MAG, _BIN_MAG)
 _FEWEST_STARS = 200
@@ -19,13 +19,16 @@ def count_magnitudes(mags: Floats) -> Ints:
     return np.bincount(bins.clip(0, len(_EDGES) - 2), minlength=len(_EDGES) - 1)
 
 
+def _peak(counts: Ints) -> float:
+    return float(_EDGES[np.argmax(np.convolve(counts, [1, 2, 1], mode="same")) + 1])
+
+
 def _completeness_limit(counts: Ints) -> float:
-    """Where the catalogue was cut off, or else half a magnitude above its peak."""
+    """Where the catalogue was cut off, or else half a magnitude brighter than its peak."""
     last = int(np.searchsorted(np.cumsum(counts), 0.999 * counts.sum()))
     if counts[max(last - 1, 0) : last + 1].max() >= 0.6 * counts.max():
         return float(_EDGES[last + 1])
-    peak = int(np.argmax(np.convolve(counts, [1, 2, 1], mode="same")))
-    return float(_EDGES[peak + 1] - 0.5)
+    return _peak(counts) - 0.5
 
 
 def magnitude_range(
@@ -35,10 +38,9 @@ def magnitude_range(
     enough = counts.sum() >= _FEWEST_STARS
     if bright is None:
         bright = PAPER_RANGE[0]
-        if counts[_EDGES[1:] <= bright].sum() > counts.sum() / 4:
+        if enough and counts[_EDGES[1:] <= bright].sum() > counts.sum() / 4:
             bright = float(_EDGES[np.flatnonzero(counts)[0]])
     if faint is None:
-        limit = _completeness_limit(counts) if enough else PAPER_RANGE[1]
-        in_r = band == "r" and limit < _DEEPER_THAN_SDSS
-        faint = PAPER_RANGE[1] if in_r else limit
+        fits = not enough or (band == "r" and _peak(counts) < _DEEPER_THAN_SDSS)
+        faint = PAPER_RANGE[1] if fits else _completeness_limit(counts)
     return bright, faint

@@ -242,7 +242,7 @@ def _range_for(tally: Tally, plan: StarFile, cuts: CutSettings) -> tuple[float, 
 
 
 def _check_alike(first: StarFile, other: StarFile) -> None:
-    """Files that differ in photometry or cuts would put false edges in the map."""
+    """Files that differ in photometry would put false edges in the map."""
 
     def describe(plan: StarFile) -> str:
         state = ", with extinction" if plan.reddening and plan.kind != "dereddened" else ""

@@ -21,6 +21,9 @@ def position_roles(file: CatalogFile) -> tuple[str, str] | None:
 
 
 def _degrees(rows: Rows, role: str, limit: float) -> Floats:
+    if "1950" in rows.file.unit(role):
+        name = rows.file.roles[role]
+        raise InputError(f"{rows.file.path}: `{name}` is for B1950. Convert it to ICRS or J2000.")
     try:
         stated = rows.numbers(role).astype(float, copy=False)
         scale = _DEGREES_PER_UNIT.get(rows.file.unit(role).lower(), 1.0)

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from skysieve.arrays import Floats
-from skysieve.catalog.magnitudes import Magnitudes, within
+from skysieve.catalog.magnitudes import Magnitudes, is_placeholder, within
 from skysieve.catalog.positions import position_roles, read_positions
 from skysieve.catalog.rows import Rows
 from skysieve.catalog.surveys import SURVEYS, Survey
@@ -15,6 +15,7 @@ from skysieve.errors import InputError
 
 # Maps dip just below zero in the clearest sky. Placeholders lie far outside these limits.
 _VALID_EXTINCTION = (-0.1, 50.0)
+_IMPLAUSIBLE_MAG = 10
 
 
 @dataclass(frozen=True)
@@ -86,9 +87,22 @@ def _survey_behind(magnitudes: Magnitudes, sample: Rows) -> Survey:
     )
 
 
+def _check_extinction(sample: Rows, bands: Sequence[str]) -> None:
+    """Refuse a column in other units, or one such as AZ that only sounds like extinction."""
+    for role in ("ebv", *(f"extinction_{band}" for band in bands)):
+        if len(sample.file.roles.candidates.get(role, ())) == 1:
+            values = sample.numbers(role)
+            real = np.isfinite(values) & ~is_placeholder(values)
+            if (high := real & (values > _IMPLAUSIBLE_MAG)).sum() > real.sum() / 2:
+                fix = f"Convert it to magnitudes, or ignore it with `columns: {{{role}: null}}`."
+                raise sample.refuse(role, high, "too large for extinction in magnitudes", fix)
+
+
 def find_reddening(magnitudes: Magnitudes, sample: Rows, bands: Sequence[str]) -> Reddening | None:
     """Choose the source of extinction: the user's map, else the file's columns, else none."""
     file, settings = magnitudes.file, magnitudes.settings
+    if not settings.dust_map:
+        _check_extinction(sample, bands)
     survey = _survey_behind(magnitudes, sample)
     per_ebv = {**survey.extinction_per_ebv, **settings.extinction_coefficients}
     if file.survey is None:

@@ -12,7 +12,8 @@ import pyarrow.parquet as pq
 from skysieve.arrays import Ints
 from skysieve.storage import PathLike
 
-_BUFFER_BYTES = 96_000_000
+_BUFFER_BYTES_PER_REGION = 12_000_000
+_MAX_BUFFER_BYTES = 200_000_000
 
 
 class RegionWriter(ExitStack):
@@ -37,7 +38,7 @@ class RegionWriter(ExitStack):
         self._batches.append(batch)
         self._owners.append(owners)
         self._bytes += batch.get_total_buffer_size()
-        if self._bytes > _BUFFER_BYTES:
+        if self._bytes > min(_BUFFER_BYTES_PER_REGION * len(self._writers), _MAX_BUFFER_BYTES):
             self.flush()
 
     def flush(self) -> None:

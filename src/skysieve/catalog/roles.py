@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from skysieve.catalog.aliases import Meaning, loosely, meaning_of, split_unit
+from skysieve.catalog.aliases import Meaning, loosely, meaning_of, role_names, split_unit
 from skysieve.errors import InputError
 
 _ELEMENT = re.compile(r"(.+)\[(\d+)\]")
@@ -57,6 +57,8 @@ def _find(path: str, key: str, wanted: str, names: Sequence[str]) -> str:
 
 
 def _role_named(key: str, bands: Sequence[str]) -> str:
+    if key in role_names(bands):
+        return key
     if meaning := meaning_of(key, bands):
         return meaning.role
     raise InputError(
@@ -110,7 +112,7 @@ def _meanings(
             spelled |= {e: f"{stem}_{band}" for e, band in zip(elements, vector_bands, strict=True)}
     found = {name: m for name, spelling in spelled.items() if (m := meaning_of(spelling, bands))}
 
-    letters = {name: loosely(split_unit(name)[0]) for name in names}
+    letters = {name: loosely(split_unit(name)[0]) for name in names if name[0] != "_"}
     beside_bare_bands = bool({"u", "g", "r", "i"} & set(letters.values()))
     for name, letter in letters.items():
         if letter == "z" and not beside_bare_bands:

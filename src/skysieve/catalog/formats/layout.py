@@ -15,6 +15,7 @@ DECIMAL_COMMA = r"^(\s*[-+\x{2212}]?\d*),(\d+(?:[eE][-+]?\d+)?\s*)$"
 COMMENT = r"^\s*#"
 SPREADSHEET_ERROR = r"^\s*#(N/A|NAME\?|[A-Z/0]+!)"
 _ROWS_TO_JUDGE = 60
+_LINES_TO_SEARCH = 400
 _NUMERIC = re.compile(rf"{NUMBER}|[-+]?\d+([ :]\d+){{2}}(\.\d*)?")
 
 
@@ -98,10 +99,11 @@ def _layout_with(lines: list[str], separator: str) -> TextLayout | None:
 
 def find_layout(path: str, lines: list[str]) -> TextLayout:
     """Find the layout from a file's first lines."""
-    for separator in SEPARATORS:
-        if layout := _layout_with(lines, separator):
-            return layout
-    filled = [line for line in lines if line.strip() and not is_comment(line)]
+    filled_at = [at for at, line in enumerate(lines) if line.strip() and not is_comment(line)]
+    filled = [lines[at] for at in filled_at]
+    lines = lines[: filled_at[_LINES_TO_SEARCH]] if len(filled) > _LINES_TO_SEARCH else lines
+    if layouts := [found for mark in SEPARATORS if (found := _layout_with(lines, mark))]:
+        return max(layouts, key=lambda layout: _header_merit(layout.names)[0])
     if not filled:
         raise InputError(f"{path} holds no table: it is empty, or has only comments.")
     for separator in SEPARATORS:

@@ -13,8 +13,8 @@ from skysieve.catalog.cells import MISSING_WORDS, is_text, natural_type
 from skysieve.catalog.formats.base import TableFile, open_bytes
 from skysieve.catalog.formats.layout import (
     COMMENT,
-    SPREADSHEET_ERROR,
     DECIMAL_COMMA,
+    SPREADSHEET_ERROR,
     TextLayout,
     find_layout,
     is_comment,
