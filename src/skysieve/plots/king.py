@@ -1,6 +1,7 @@
 """The cluster's radial profile with its King fit: the counterpart of Zou et al.'s Figure 11."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -44,7 +45,7 @@ def _draw_counts(axes: Axes, king: KingResult) -> None:
     for rows, face, label in ((fitted, "black", "Counts"), (~fitted, "white", "Not fitted")):
         if (rows := rows & (stars > 0)).any():
             bars = (np.array([stars - low, high - stars]) / area)[:, rows]
-            style = {"color": "black", "mfc": face, "mew": 0.6, "lw": 0.6, "ms": 2.5}
+            style: dict[str, Any] = {"c": "k", "mfc": face, "mew": 0.6, "lw": 0.6, "ms": 2.5}
             axes.errorbar(radius[rows], (stars / area)[rows], bars, fmt="o", label=label, **style)
     axes.plot(radius[stars == 0], (high / area)[stars == 0], "v", color=GREY)
     axes.set_ylim((low / area)[stars > 0].min() / 2.5, (high / area)[stars > 0].max() * 2.5)

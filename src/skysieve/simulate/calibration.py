@@ -13,8 +13,9 @@ from skysieve.config.simulation import SimulatedStars
 from skysieve.simulate import real_files
 from skysieve.simulate.clusters import TAILS
 from skysieve.simulate.conditions import PAL5_PLANE
-from skysieve.simulate.photometry import BANDS, R_BAND
+from skysieve.simulate.photometry import R_BAND
 from skysieve.simulate.real_files import Patch
+from skysieve.simulate.selection import point_sources
 from skysieve.simulate.survey import Survey
 
 CANDIDATE_RADIUS_DEG = 0.13
@@ -22,7 +23,7 @@ CANDIDATE_RADIUS_DEG = 0.13
 TAIL_STRETCH_DEG = {"north-east": (1.3, 6.0), "south-west": (0.8, 3.8)}
 _ON_TAIL_DEG, _OFF_TAIL_DEG = 0.25, (0.45, 1.2)
 _TAIL_G_RANGE = (20.0, 22.5)
-# The real file's holes and edges, and the simulation's fixed ones, as RA and Dec ranges with a margin.
+# The real file's holes and edges, and the simulation's fixed ones, as RA and Dec ranges.
 _NOT_COMPARED = (
     (226.9, 230.1, -0.7, 0.6),
     (228.9, 236.0, 1.15, 2.4),
@@ -56,12 +57,8 @@ class Files:
         """Cut on type and shape as the workflow does, and then as each file was cut."""
         settings = SimulatedStars(simulate="pal5", ra=(224.01, 235.99), dec=(-4, 4.99), galaxies=0)
         survey = Survey(settings, seed)
-        table = survey.tables()[0]
-        column = {name: table[name].to_numpy() for name in table.column_names}
-        mags = np.column_stack([column[f"psfMag_{b}"] - column[f"extinction_{b}"] for b in BANDS])
-        point = (column["psfMag_r"] - column["expMag_r"] < 0.05) & (mags > 0).all(axis=1)
-        stars = Patch(*survey.projection.to_plane(column["ra"], column["dec"]), mags)[point]
-        stars = stars.in_range()
+        found = point_sources(survey.tables()[0])[0]
+        stars = Patch(*survey.projection.to_plane(found.ra, found.dec), found.mags)
         u_g, g_r = stars.colours[:, :2].T
         return cls(
             _ugr_part(stars[real_files.is_blue(stars.colours)]),
@@ -158,3 +155,20 @@ def _compared(x: Floats, y: Floats) -> Bools:
     ra, dec = PAL5_PLANE.to_sky(x, y)
     inside = [(ra > w) & (ra < e) & (dec > s) & (dec < n) for w, e, s, n in _NOT_COMPARED]
     return np.asarray(~np.any(inside, axis=0))
+
+
+def difficulty(files: Files) -> dict[str, float]:
+    """Return the numbers that say how hard the cluster and its tails are to find."""
+    field, members = blue_counts(files.ugr)
+    tails = [tail_strength(files.turnoff, name) for name in TAIL_STRETCH_DEG]
+    per_deg = np.mean([tail.stars_per_deg for tail in tails])
+    error = np.linalg.norm([tail.stars_per_deg_error for tail in tails]) / len(tails)
+    return {
+        "blue_field_per_deg2": field,
+        "blue_members": members,
+        "separability_ugr": separability(files.ugr, [0, 1]),
+        "separability_gri": separability(files.ugriz, [1, 2], count=150),
+        "turnoff_field_per_deg2": float(np.mean([tail.field_per_deg2 for tail in tails])),
+        "tail_turnoff_stars_per_deg": float(per_deg),
+        "tail_signal_to_noise": float(per_deg / error),
+    }

@@ -89,8 +89,9 @@ class Tail:
         return x - across * dy, y + across * dx, along
 
 
-# The radii are those of our own fit to Pal 5's SDSS stars; 950 of the stars lie within 0.13 deg.
-PAL5_CLUSTER = KingCluster(core_radius_arcmin=3.4, tidal_radius_arcmin=11.0, stars=985)
+# The radii are typical of fits to Pal 5's SDSS stars. With the roots of the tails, 950 members lie
+# within 0.13 deg.
+PAL5_CLUSTER = KingCluster(core_radius_arcmin=3.4, tidal_radius_arcmin=11.0, stars=940)
 # M5's radii are from Harris (1996). Most of its stars fall in the hole that crowding leaves.
 M5_CLUSTER = KingCluster(core_radius_arcmin=0.44, tidal_radius_arcmin=23.6, stars=45_000)
 
@@ -114,8 +115,9 @@ TAILS = (
             (242.09, 6.75),
         ),
         profile=(
-            (0.0, 0, 0.06),
-            (0.25, 160, 0.10),
+            (0.0, 0, 0.05),
+            (0.15, 300, 0.08),
+            (0.5, 160, 0.11),
             (1.0, 160, 0.13),
             (3.5, 160, 0.14),
             (5.5, 110, 0.15),
@@ -146,8 +148,9 @@ TAILS = (
             (224.50, -5.00),
         ),
         profile=(
-            (0.0, 0, 0.06),
-            (0.25, 150, 0.10),
+            (0.0, 0, 0.05),
+            (0.15, 300, 0.08),
+            (0.5, 150, 0.11),
             (2.0, 150, 0.125),
             (3.0, 110, 0.17),
             (6.0, 100, 0.25),

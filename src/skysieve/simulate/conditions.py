@@ -60,7 +60,7 @@ def _random_field(rng: np.random.Generator, slope: float, largest_deg: float) ->
 def _scanline(ra: Floats, dec: Floats) -> Ints:
     """Number the camera columns from the south. Off the equator, the stripes slope."""
     across = dec * (1 + 0.003 * (ra - PAL5_PLANE.ra)) / _STRIPE_DEG + 2.5
-    return np.clip(across * _SCANLINES, 0, 10 * _SCANLINES - 1).astype(np.intp)
+    return np.asarray(np.clip(across * _SCANLINES, 0, 10 * _SCANLINES - 1), np.intp)
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class Conditions:
     @classmethod
     def draw(cls, rng: np.random.Generator) -> Self:
         stripes = np.arange(10 * _SCANLINES) // _SCANLINES - 2
-        ends = np.array([_EAST_END_OF_STRIPE.get(stripe, 0.0) for stripe in stripes])
+        ends = np.array([_EAST_END_OF_STRIPE.get(stripe, 0.0) for stripe in stripes.tolist()])
         # A stripe is two interleaved scans, which stop at different places.
         scans = 2 * (stripes + 2) + np.arange(len(stripes)) % 2
         ends += rng.uniform(-0.5, 0.5, scans.max() + 1)[scans]

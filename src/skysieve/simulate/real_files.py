@@ -46,7 +46,7 @@ class Patch:
 
 
 def _read(folder: Path, name: str, plane: Projection, prefix: str = "dered_") -> Patch:
-    table = pd.read_csv(folder / "stars" / name, na_values=[-9999, 99.999])
+    table = pd.read_csv(folder / "stars" / name, na_values=["-9999", "99.999"])
     mags = table.reindex(columns=[prefix + band for band in BANDS]).to_numpy(float)
     return Patch(*plane.to_plane(table["ra"].to_numpy(), table["dec"].to_numpy()), mags)
 

@@ -43,17 +43,19 @@ COMPONENTS = (
 MISSING = -9999.0
 _MISSING_SHARE = np.array([0.002, 0.0004, 0.0001, 0.0002, 0.001])
 
-_POINT_SOURCE_LIMIT = 0.05
+POINT_SOURCE_LIMIT = 0.05
 _STAR, _GALAXY = 6, 3
 _PIPELINE_GALAXY_LIMIT = 0.145  # SDSS types a source by its PSF minus model magnitude.
 _FULL_RANGE = (13.0, 23.2)
+# With _GALAXIES_PER_DEG2, this gives the totals of Zou et al.: 7.4 million stars, 7.9 galaxies.
+_FAINT_RISE_PER_MAG = 1.1
 # Tails lose the cluster's lightest stars first, and the core keeps the heaviest.
 _TAIL_TILT_PER_MAG = 0.12
 _RADIUS_MAGNITUDE_CORRELATION = 0.1
 _SAGITTARIUS_PER_DEG2 = 150
 _SAGITTARIUS_BEHIND_MAG = 1.6
 
-_GALAXIES_PER_DEG2 = 18_500
+_GALAXIES_PER_DEG2 = 22_500
 _GALAXIES = Population(
     (
         Branch(
@@ -85,8 +87,9 @@ def _shape_noise(r: Floats) -> Floats:
 
 def _losses(r: Floats) -> Floats:
     """Return how many sources there are for each that is detected and passes as a point."""
-    passing = np.vectorize(NormalDist().cdf)(_POINT_SOURCE_LIMIT / _shape_noise(r))
-    return np.where(r > R_RANGE[1], 1.6, 1 / (passing * _completeness(r)))
+    fitted = np.minimum(r, R_RANGE[1])
+    passing = np.vectorize(NormalDist().cdf)(POINT_SOURCE_LIMIT / _shape_noise(fitted))
+    return np.asarray(np.exp(_FAINT_RISE_PER_MAG * (r - fitted)) / passing / _completeness(fitted))
 
 
 @dataclass(frozen=True)
@@ -231,7 +234,7 @@ def measure(sources: Sources, conditions: Conditions, rng: np.random.Generator) 
     extent = _shape_noise(r + shallower) * rng.standard_normal(count, np.float32)
     resolved = np.flatnonzero(sources.component == COMPONENTS.index("galaxy"))
     typical = 0.4 * np.exp(0.22 * (22 - np.maximum(r[resolved], 16)))
-    extent[resolved] += _POINT_SOURCE_LIMIT + typical * rng.gamma(2.5, 0.4, len(resolved))
+    extent[resolved] += POINT_SOURCE_LIMIT + typical * rng.gamma(2.5, 0.4, len(resolved))
     exp_mag = mags[R_BAND] - extent
 
     for band, share in enumerate(_MISSING_SHARE):

@@ -88,7 +88,7 @@ class Survey:
         with ThreadPoolExecutor(threads) as pool:
             for start in range(0, len(patches), threads):
                 group = patches[start : start + threads]
-                for tables in pool.map(lambda patch: self._patch(*patch, layers, members), group):
+                for tables in pool.map(lambda patch: self._patch(patch, layers, members), group):
                     if tables and len(tables[0]):
                         empty = False
                         yield tables
@@ -177,7 +177,10 @@ class Survey:
         (west, east), (south, north) = self.settings.ra, self.settings.dec
         return (ra >= west) & (ra < east) & (dec >= south) & (dec < north)
 
-    def _patch(self, row: int, column: int, layers: list[Layer], members: Sources) -> Tables | None:
+    def _patch(
+        self, patch: tuple[int, int], layers: list[Layer], members: Sources
+    ) -> Tables | None:
+        row, column = patch
         conditions, number = self.conditions, row * COLUMNS + column
         rows, columns = np.indices((_PATCH_PIXELS, _PATCH_PIXELS)).reshape(2, -1)
         rows, columns = rows + row * _PATCH_PIXELS, columns + column * _PATCH_PIXELS

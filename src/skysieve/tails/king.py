@@ -1,12 +1,13 @@
 """A cluster's King profile: which stars are counted, and what the fit can honestly claim."""
 
 import logging
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 
-from skysieve.arrays import Floats
+from skysieve.arrays import Bools, Floats
 from skysieve.catalog.stars import Stars
 from skysieve.config.king import KingFitSettings, LikelihoodKingSettings, PaperKingSettings
 from skysieve.storage import PathLike, read_json, write_json
@@ -136,7 +137,7 @@ def fit_king(
     """Fit all of `stars`, in the given annuli or in ones derived from the data."""
     settings, notes = settings or KingFitSettings(), []
     counted = Counted.of(stars, sky)
-    if edges_arcmin is not None and not _spans_cluster(counted.annuli(edges_arcmin), sky):
+    if edges_arcmin is not None and not _spans_cluster(edges_arcmin, counted):
         notes.append("The set annuli do not span this cluster, so they were derived from the data.")
         edges_arcmin = None
 
@@ -144,7 +145,7 @@ def fit_king(
     inner = settings.inner_radius_arcmin
     if problem := _too_little(fine):
         return _unfitted(fine, problem, notes)
-    centre = np.zeros(2)
+    centre: Floats = np.zeros(2)
     if fine.edges[0, 0] == 0 and not inner:
         counted, centre = _recentred(counted, fine)
     if centre.any():
@@ -153,34 +154,33 @@ def fit_king(
             f"The stars' own centre lies {np.hypot(*centre):.1f} arcmin from tails.cluster, and "
             "the profile is measured about it."
         )
-    if inner is None and (inner := crowded_radius(counted, fine)):
+    crowded = crowded_radius(counted, fine) if inner is None else 0.0
+    if crowded:
         notes.append(
-            f"Stars are missing within {inner:.1f} arcmin, as crowding would cause, so the fit "
-            "starts there. Any loss farther out would go unseen."
+            f"Stars are missing near the centre, as crowding would cause, so the fit starts at "
+            f"{crowded:.1f} arcmin. Any loss farther out would go unseen."
         )
     annuli = fine if edges_arcmin is None else counted.annuli(edges_arcmin)
-    fitted = annuli.edges[:, 0] >= inner - 1e-6
+    fitted = annuli.edges[:, 0] >= (inner or crowded) - 1e-6
     if problem := _too_little(annuli[fitted]):
         return _unfitted(annuli, problem, notes)
 
     fit = KingFit(annuli[fitted], settings.allow_for_tails)
-    core, tidal = _core_radius(fit, inner), _tidal_radius(fit)
+    core, tidal = _core_radius(fit, crowded), _tidal_radius(fit)
     notes += [each.reason for each in (core, tidal) if each.reason]
-    if fit.inflation > 1:
-        notes.append(
-            f"A King profile fits poorly (reduced chi-squared {fit.misfit:.1f}), so the errors "
-            f"are widened {fit.inflation:.1f} times."
-        )
+    notes += _cautions(fit, tidal)
     ra, dec = sky.projection.to_sky(*centre / 60)
     derived = _derive(fit, core, tidal) | {"centre_ra": float(ra), "centre_dec": float(dec)}
     profile = _profile(annuli, fitted) | {"model_stars": annuli.expected(fit.model)}
     return KingResult(core, tidal, profile, "all stars", tuple(notes), fit.model, derived)
 
 
-def _spans_cluster(annuli: Annuli, sky: Field) -> bool:
-    size = 60 * sky.cluster_radius_deg
+def _spans_cluster(edges: Floats, counted: Counted) -> bool:
+    annuli, size = counted.annuli(edges), 60 * counted.field.cluster_radius_deg
     inside = np.sum(annuli.radii < size)
-    return bool(inside >= _LEAST_ANNULI_ON_CLUSTER and len(annuli) - inside >= 2)
+    return bool(
+        edges[0] < 0.4 * size and inside >= _LEAST_ANNULI_ON_CLUSTER and len(annuli) - inside >= 2
+    )
 
 
 def _too_little(annuli: Annuli) -> str | None:
@@ -213,15 +213,16 @@ def _recentred(counted: Counted, annuli: Annuli) -> tuple[Counted, Floats]:
 
 def _measured(fit: KingFit, radius: int) -> Radius:
     low, high = fit.bound(radius, -1), fit.bound(radius, 1)
-    assert low is not None and high is not None, "the 2 sigma bounds exist, so these do"
+    if low is None or high is None:
+        return Radius(reason="The likelihood has no single peak.")
     return Radius(fit.model[radius], (low, high))
 
 
-def _core_radius(fit: KingFit, left_out: float) -> Radius:
+def _core_radius(fit: KingFit, crowded: float) -> Radius:
     low, high = fit.bound(CORE, -_LIMIT_SIGMAS), fit.bound(CORE, _LIMIT_SIGMAS)
     first, core = float(fit.annuli.edges[0, 0]), fit.model.core_radius
     # Losses just outside a crowded centre flatten the profile, and would pass for a core.
-    if first > core or left_out > core / 2:
+    if first > 2 * core or 3 * crowded > (low or 0):
         reason = f"The core is not seen: the usable counts start at {first:.1f} arcmin."
         return Radius(upper_limit=high and max(high, first), reason=reason)
     if low is None or high is None:
@@ -241,13 +242,38 @@ def _tidal_radius(fit: KingFit) -> Radius:
     return _measured(fit, TIDAL)
 
 
+def _background_is_known(fit: KingFit) -> bool:
+    return fit.model.background > min(3 * fit.background_error, 0.9 * fit.outer_density)
+
+
+def _cautions(fit: KingFit, tidal: Radius) -> Iterator[str]:
+    if fit.inflation > 1:
+        yield (
+            f"A King profile fits poorly (reduced chi-squared {fit.misfit:.1f}), so the errors "
+            f"are widened {fit.inflation:.1f} times, and the radii depend on the range fitted."
+        )
+    if not _background_is_known(fit):
+        yield (
+            "The counts still fall at the last annulus, so the background is only known to be "
+            f"below {fit.outer_density:.2g} per square arcmin."
+        )
+    if tidal.value and tidal.error and fit.with_tails:
+        plain = KingFit(fit.annuli, with_tails=False).model.tidal_radius
+        if plain > tidal.value + 2 * tidal.error:
+            yield (
+                "The tidal radius depends on which stars are put down to tails, beyond its stated "
+                f"error. With no term for tails, the best fit is {plain:.3g} arcmin."
+            )
+
+
 def _derive(fit: KingFit, core: Radius, tidal: Radius) -> dict[str, float | None]:
     model = fit.model
-    derived: dict[str, float | None] = {
-        "background_arcmin2": model.background,
-        "background_arcmin2_error": fit.background_error,
-        "reduced_chi_squared": fit.misfit,
-    }
+    derived: dict[str, float | None] = {"reduced_chi_squared": fit.misfit}
+    if _background_is_known(fit):
+        derived["background_arcmin2"] = model.background
+        # Uneven tails trade against the background, by up to their own density far out.
+        doubt = fit.outer_density - model.background
+        derived["background_arcmin2_error"] = float(np.hypot(fit.background_error, doubt))
     if core.value:
         derived["central_density_arcmin2"] = model.central_density
         derived["central_density_arcmin2_error"] = model.central_density * fit.error(
@@ -261,7 +287,7 @@ def _derive(fit: KingFit, core: Radius, tidal: Radius) -> dict[str, float | None
     return derived
 
 
-def _profile(annuli: Annuli, fitted: np.ndarray) -> dict[str, Any]:
+def _profile(annuli: Annuli, fitted: Bools) -> dict[str, Any]:
     return {
         "inner_arcmin": annuli.edges[:, 0],
         "outer_arcmin": annuli.edges[:, 1],

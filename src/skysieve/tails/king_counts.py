@@ -17,6 +17,8 @@ _OUTER_CLUSTER_RADII = 8
 # Twice the log of the likelihood ratio that two more parameters reach by chance at 3 sigma.
 _CENTRE_GAIN = 11.8
 _CROWDING_SIGMA = 3.5
+# Losses fade out slowly, beyond the radius at which they are plain.
+_CROWDING_MARGIN = 1.4
 _LEAST_GROUP = 60
 # Mass segregation alone leaves a centre with more than this share of the usual faint stars.
 _CROWDED_FAINT_SHARE = 0.7
@@ -33,8 +35,8 @@ class Counted:
 
     @classmethod
     def of(cls, stars: Stars, field: Field) -> Self:
-        pixels = np.broadcast_arrays(*field.core_grid.centres())
-        usable = field.core_coverage * ~field.grid.lookup(field.masked, *pixels)
+        east, north = np.broadcast_arrays(*field.core_grid.centres())
+        usable = field.core_coverage * ~field.grid.lookup(field.masked, east, north)
         x, y = field.projection.to_plane(stars.ra, stars.dec)
         keep = field.core_grid.lookup(usable, x, y) > 0
         field = replace(field, core_coverage=usable)
@@ -89,7 +91,7 @@ class Counted:
 
 
 def better_centre(counted: Counted, model: KingModel) -> tuple[int, int]:
-    """Return the whole pixels east and north to the stars' own centre, if that is clearly better."""
+    """Return the whole pixels east and north to the stars' own centre, if clearly better."""
     grid, reach = counted.field.core_grid, min(model.tidal_radius, 8 * model.core_radius)
     sky = (60 * grid.radii_deg() < reach) & (counted.field.core_coverage > 0)
     sky_x, sky_y = (60 * axis[sky] for axis in np.broadcast_arrays(*grid.centres()))
@@ -111,8 +113,8 @@ def better_centre(counted: Counted, model: KingModel) -> tuple[int, int]:
 
 
 def crowded_radius(counted: Counted, annuli: Annuli) -> float:
-    """Return the radius within which the catalogue has plainly lost stars, or 0."""
-    return max(_turnover_radius(annuli), _faint_loss_radius(counted, annuli))
+    """Return the radius within which the catalogue has lost stars, or 0."""
+    return _CROWDING_MARGIN * max(_turnover_radius(annuli), _faint_loss_radius(counted, annuli))
 
 
 def _turnover_radius(annuli: Annuli) -> float:

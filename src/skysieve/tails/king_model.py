@@ -5,13 +5,13 @@ Radii are in arcminutes, and densities in stars per square arcminute.
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import brentq, least_squares
 from scipy.special import xlogy
 
-from skysieve.arrays import Floats
+from skysieve.arrays import Bools, Floats
 
 CORE, TIDAL = 0, 1
 _SMALLEST_CORE = 1e-3  # Of the outermost radius.
@@ -58,7 +58,7 @@ class Annuli:
     def __len__(self) -> int:
         return len(self.counts)
 
-    def __getitem__(self, rows: object) -> "Annuli":
+    def __getitem__(self, rows: Any) -> "Annuli":
         return Annuli(*(array[rows] for array in vars(self).values()))
 
     @property
@@ -94,7 +94,7 @@ class KingFit:
     """
 
     def __init__(self, annuli: Annuli, with_tails: bool) -> None:
-        self.annuli = annuli
+        self.annuli, self.with_tails = annuli, with_tails
         outer, density = annuli.edges[-1, 1], annuli.counts / annuli.areas
         far = annuli.radii >= np.median(annuli.radii)
         self._unit = (annuli.counts[far].sum() + 1) / annuli.areas[far].sum()
@@ -138,6 +138,11 @@ class KingFit:
     def background_error(self) -> float:
         return self.error((0, 0, 0, self._unit, 0))
 
+    @property
+    def outer_density(self) -> float:
+        """The background and the tails together, at the last annulus."""
+        return float(self.model.surroundings(self.annuli.radii[-1]))
+
     def bound(self, radius: int, sigmas: float, end: float | None = None) -> float | None:
         """Return the CORE or TIDAL radius that is `sigmas` above the best, by profile likelihood.
 
@@ -170,7 +175,7 @@ class KingFit:
     def _model(self, vector: Floats) -> KingModel:
         return KingModel(*np.exp(vector[:3]).tolist(), *(self._unit * vector[3:]).tolist())
 
-    def _solve(self, start: Floats, free: np.ndarray) -> _Solution:
+    def _solve(self, start: Floats, free: Bools) -> _Solution:
         vector = np.clip(start, self._least, self._most)
 
         def residuals(values: Floats) -> Floats:
