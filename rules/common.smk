@@ -38,6 +38,10 @@ RESULTS = f"results/{SETTINGS.name}"
 LOGS = f"{RESULTS}/logs"
 
 
+wildcard_constraints:
+    method="[a-z-]+",
+
+
 def uses(script, *keys, modules=(), **derived):
     """All that a rule's result depends on besides its inputs: its code and these settings."""
     roots = [ROOT / "workflow" / "scripts" / f"{script}.py", *map(module_file, modules)]
@@ -52,3 +56,23 @@ def memory(base_mb, per_input_mb=0.0):
 def minutes(base, per_input_gb=0.0):
     """A time limit that grows with the job's input, and with each retry."""
     return memory(base, per_input_gb / 1024)
+
+
+def forget_mistakes():
+    for file in Path(LOGS).rglob("*.error"):
+        file.unlink()
+
+
+def repeat_mistakes():
+    """End a failed run with its cause, which Snakemake's own output would bury."""
+    messages = {file.read_text(encoding="utf-8") for file in Path(LOGS).rglob("*.error")}
+    for message in sorted(messages):
+        print(f"\nskysieve: {message}", file=sys.stderr)
+
+
+def print_findings(report_rule):
+    """Print the findings, unless this run had another target and they may be out of date."""
+    if any(job.rule.name == report_rule.rule.name for job in workflow.dag.jobs):
+        findings = Path(report_rule.output.findings).read_text(encoding="utf-8")
+        report = Path(report_rule.output.report).resolve()
+        print(f"\n{findings}\nReport: {report}", file=sys.stderr)

@@ -50,14 +50,47 @@ class FilterSettings(Section):
 
 
 class LikelihoodRatioSettings(FilterSettings):
-    hidden_layers: HiddenLayers = (12, 12)
+    hidden_layers: HiddenLayers = (10, 8)
     """Neurons in each hidden layer."""
     networks_per_fold: int = Field(3, ge=1, le=MAX_NETWORKS // 5)
     """Networks for each of the five folds of stars."""
     epochs: int = Field(40, ge=1, le=1000)
     """Levenberg-Marquardt steps per network."""
-    weight_decay: float = Field(0.1, gt=0)
+    weight_decay: float = Field(0.6, gt=0)
     """The penalty on squared weights, against the cross-entropy summed over stars."""
+
+
+class TracingSettings(Section):
+    background_deg: float = Field(1.5, ge=0.5, le=20)
+    """Gaussian sigma of the window in which the background is fitted with a plane."""
+    false_alarm: float = Field(0.01, gt=0, le=0.2)
+    """The greatest chance that a field without tails gives a detection."""
+    feature_false_alarm: float = Field(0.05, ge=0.001, le=0.5)
+    """The chance that a smooth tail is given a clump, and likewise a gap."""
+    particles: int = Field(20_000, ge=1000, le=200_000)
+    """Trial tails that the search follows at once."""
+
+
+class MemberSettings(Section):
+    min_probability: float = Field(0.3, ge=0.01, lt=1)
+    """members.ecsv lists the stars whose photometry and position give at least this."""
+
+
+class InjectionSettings(Section):
+    densities_per_deg: tuple[Annotated[float, Field(gt=0, le=100_000)], ...] | None = Field(
+        None, min_length=1, max_length=50
+    )
+    """Linear densities of the injected tails, in place of `limit_multiples`."""
+    limit_multiples: tuple[Annotated[float, Field(gt=0, le=100)], ...] = Field(
+        (0.3, 0.5, 0.65, 0.8, 1.0, 1.4), min_length=1, max_length=50
+    )
+    """Their densities as multiples of each method's detection limit."""
+    length_deg: float | None = Field(None, gt=0, le=60)
+    """Their length beyond the cluster's edge. Default: 5 deg, or less in a small field."""
+    width_deg: float = Field(0.15, ge=0.01, le=1)
+    """Their Gaussian sigma."""
+    trials: int = Field(20, ge=1, le=1000)
+    """Tails injected at each density."""
 
 
 class TailsSettings(Section):
@@ -83,4 +116,7 @@ class TailsSettings(Section):
     likelihood_ratio: LikelihoodRatioSettings = Field(default_factory=LikelihoodRatioSettings)
     matched_filter: FilterSettings = Field(default_factory=FilterSettings)
     paper: PaperSettings = Field(default_factory=PaperSettings)
+    tracing: TracingSettings = Field(default_factory=TracingSettings)
+    members: MemberSettings = Field(default_factory=MemberSettings)
+    injection: InjectionSettings = Field(default_factory=InjectionSettings)
     king: KingSettings = Field(default_factory=KingSettings)

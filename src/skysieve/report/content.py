@@ -1,8 +1,9 @@
 """What a report is made of. Every string is plain text, which the page escapes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 
 @dataclass(frozen=True)
@@ -23,3 +24,7 @@ class Chapter:
     tables: Sequence[Table] = ()
     figure_folders: Sequence[Path] = ()
     """Folders written by `save_plates`."""
+
+    def as_detail(self) -> Self:
+        """Move the findings off the top of the page."""
+        return replace(self, findings=(), notes=(*self.findings, *self.notes))

@@ -6,6 +6,7 @@ import numpy as np
 
 from skysieve.arrays import Floats, Ints
 from skysieve.catalog.stars import Stars
+from skysieve.config.tails import FilterSettings
 from skysieve.errors import InputError
 from skysieve.sky.draws import position_draws
 from skysieve.tails.field import Field
@@ -13,6 +14,7 @@ from skysieve.tails.sample import Sample
 
 FOLDS = 5
 _LEAST_MEMBERS = 20
+_USUAL = FilterSettings()
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,14 @@ class Contrast:
         """The contaminants that one star of `field` stands for."""
         return self.contaminants / len(self.field)
 
+    @property
+    def member_odds(self) -> float:
+        return self.members / self.contaminants
+
+    def weight_cap(self, wanted: float) -> float:
+        """A ratio of L needs well over L field stars to be measured, so few of them lower it."""
+        return min(wanted, max(len(self.field) / 80, 3))
+
     def member_mean(self, of_candidates: Floats, of_field: Floats) -> float:
         """Return a quantity's mean over the members, with the contaminants' share taken out."""
         total = of_candidates.sum(dtype=float) - self.field_share * of_field.sum(dtype=float)
@@ -47,7 +57,10 @@ def fold_of(stars: Stars, seed: int) -> Ints:
 
 
 def select_contrast(
-    sample: Sample, field: Field, max_members: float = np.inf, max_field_stars: int = 100_000
+    sample: Sample,
+    field: Field,
+    max_members: int = _USUAL.max_members,
+    max_field_stars: int = _USUAL.max_field_stars,
 ) -> Contrast:
     """Take the candidates from the outside in, and the field stars nearest to the cluster.
 

@@ -58,6 +58,13 @@ class Field:
         """The share of each pixel that is covered and not masked."""
         return np.where(self.masked, 0, self.coverage)
 
+    @property
+    def usual_smoothing_deg(self) -> float:
+        """A typical tail's width: more where stars are sparse, and less in a small field."""
+        for_forty_stars = np.sqrt(40 / (2 * np.pi * self.field_density_deg2))
+        size = np.sqrt(self.coverage.sum() * self.grid.pixel_area_deg2)
+        return round(float(np.clip(max(0.15, for_forty_stars), 0.03, max(size / 15, 0.03))), 3)
+
     def covers(self, x: Floats, y: Floats) -> Bools:
         """Say which plane positions lie on the footprint."""
         fine = self.grid.refined(len(self.covered) // self.grid.rows)

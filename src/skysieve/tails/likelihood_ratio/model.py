@@ -1,6 +1,6 @@
 """The trained likelihood-ratio model, and how it scores stars."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 
@@ -11,9 +11,23 @@ from skysieve.sky.draws import position_draws
 from skysieve.sky.projection import Projection
 from skysieve.storage import BundleFormat, PathLike
 from skysieve.tails.candidates import FOLDS, fold_of
+from skysieve.tails.likelihood_ratio.inputs import Ridge, has_bands, photometry
 from skysieve.tails.scores import Scores
 
 _FORMAT = BundleFormat("likelihood-ratio model", 1)
+_CACHED_ROWS = 32_768
+
+
+@dataclass(frozen=True)
+class Committee:
+    """The networks that were trained without one fold of the stars."""
+
+    ridge: Ridge
+    ensemble: Ensemble
+
+    def log_ratio(self, values: Floats) -> Floats:
+        mean: Floats = self.ensemble.outputs(self.ridge.inputs(values))[:, 0].mean(axis=0)
+        return mean
 
 
 @dataclass(frozen=True)
@@ -23,28 +37,15 @@ class BandSet:
     bands: tuple[str, ...]
     reference_band: str
     limits: Floats
-    """The least and greatest feature values: the networks are not asked to extrapolate."""
-    ensemble: Ensemble
-    """Network n was not trained on fold n % FOLDS."""
+    """The least and greatest magnitude and colours: the networks are not asked to extrapolate."""
+    committees: tuple[Committee, ...]
 
-    def log_ratio(self, stars: Stars, fold: int | None) -> Floats:
-        """Average the networks that did not see `fold`, or all of them."""
-        networks = self.ensemble.networks if fold is None else self.ensemble.networks[fold::FOLDS]
-        values = np.clip(features(stars, self.bands, self.reference_band), *self.limits)
-        outputs = Ensemble(self.ensemble.scaling, networks).outputs(values)
-        mean: Floats = outputs[:, 0].mean(axis=0)
+    def log_ratio(self, stars: Stars, fold: int) -> Floats:
+        """Ask the committee that did not see `fold`, or all of them if it is FOLDS."""
+        values = np.clip(photometry(stars, self.bands, self.reference_band), *self.limits)
+        asked = self.committees[fold : fold + 1] or self.committees
+        mean: Floats = np.mean([committee.log_ratio(values) for committee in asked], axis=0)
         return mean
-
-
-def has_bands(stars: Stars, bands: tuple[str, ...]) -> Bools:
-    present: Bools = np.logical_and.reduce([np.isfinite(stars.mag(band)) for band in bands])
-    return present
-
-
-def features(stars: Stars, bands: tuple[str, ...], reference_band: str) -> Floats:
-    """Return one magnitude and the colours of neighbouring bands."""
-    mags = np.stack([stars.mag(band) for band in bands])
-    return np.vstack([stars.mag(reference_band), mags[:-1] - mags[1:]]).T
 
 
 @dataclass(frozen=True)
@@ -87,29 +88,40 @@ class LikelihoodRatio:
             ready = waiting & has_bands(stars, band_set.bands)
             waiting &= ~ready
             for fold in range(FOLDS + 1):
-                if len(rows := np.flatnonzero(ready & (group == fold))):
-                    log_ratio[rows] = band_set.log_ratio(
-                        stars[rows], fold if fold < FOLDS else None
-                    )
+                chosen = np.flatnonzero(ready & (group == fold))
+                for start in range(0, len(chosen), _CACHED_ROWS):
+                    rows = chosen[start : start + _CACHED_ROWS]
+                    log_ratio[rows] = band_set.log_ratio(stars[rows], fold)
         ratio = np.exp(np.clip(log_ratio, -20, 20))
         return Scores.from_ratio(ratio, self.member_odds, self.max_weight)
 
     def save(self, path: PathLike) -> None:
         arrays = {}
         for number, band_set in enumerate(self.band_sets):
-            arrays |= band_set.ensemble.to_arrays(f"{number}.")
             arrays[f"{number}.limits"] = band_set.limits
+            for fold, committee in enumerate(band_set.committees):
+                prefix = f"{number}.{fold}."
+                arrays |= committee.ensemble.to_arrays(prefix)
+                arrays |= {prefix + name: array for name, array in vars(committee.ridge).items()}
         names = [(each.bands, each.reference_band) for each in self.band_sets]
         _FORMAT.write(path, arrays, vars(self) | {"band_sets": names})
 
 
 def load(path: PathLike) -> LikelihoodRatio:
     arrays, details = _FORMAT.read(path)
+
+    def committee(prefix: str) -> Committee:
+        ridge = Ridge(*(arrays[prefix + each.name] for each in fields(Ridge)))
+        return Committee(ridge, Ensemble.from_arrays(arrays, prefix))
+
     details["band_sets"] = tuple(
         BandSet(
-            tuple(bands), reference, arrays[f"{n}.limits"], Ensemble.from_arrays(arrays, f"{n}.")
+            tuple(bands),
+            reference_band,
+            arrays[f"{number}.limits"],
+            tuple(committee(f"{number}.{fold}.") for fold in range(FOLDS)),
         )
-        for n, (bands, reference) in enumerate(details["band_sets"])
+        for number, (bands, reference_band) in enumerate(details["band_sets"])
     )
     details["area"] = TrainingArea(**details["area"])
     return LikelihoodRatio(**details)

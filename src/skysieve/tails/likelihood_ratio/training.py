@@ -15,12 +15,12 @@ from skysieve.network.trainer import Examples, Schedule, train
 from skysieve.sky.draws import position_draws
 from skysieve.sky.projection import Projection
 from skysieve.tails.candidates import FOLDS, Contrast, fold_of
+from skysieve.tails.likelihood_ratio.inputs import Ridge, has_bands, photometry
 from skysieve.tails.likelihood_ratio.model import (
     BandSet,
+    Committee,
     LikelihoodRatio,
     TrainingArea,
-    features,
-    has_bands,
 )
 
 logger = logging.getLogger(__name__)
@@ -28,7 +28,9 @@ logger = logging.getLogger(__name__)
 _MOST_BAND_SETS = 5
 _LEAST_BAND_SET_SHARE = 0.005
 _LEAST_STARS = 30
-_FIELD_ROWS_PER_CANDIDATE = 4
+_FIELD_ROWS = 14_000
+_PILOT_EPOCHS = 15
+_OFFSET_SCALE = 0.7
 
 
 @dataclass(frozen=True)
@@ -103,8 +105,8 @@ def train_likelihood_ratio(
         float(centre.distance_deg(field.ra, field.dec).max()) + margin_deg,
         float(position_draws(field.ra, field.dec, seed, "sample").max()),
     )
-    member_odds = contrast.members / contrast.contaminants
-    return LikelihoodRatio(tuple(band_sets), area, seed, member_odds, settings.max_weight)
+    cap = contrast.weight_cap(settings.max_weight)
+    return LikelihoodRatio(tuple(band_sets), area, seed, contrast.member_odds, cap)
 
 
 def _train_band_set(
@@ -119,36 +121,68 @@ def _train_band_set(
     groups = [stars[has_bands(stars, bands)] for stars in (contrast.candidates, contrast.field)]
     stars = Stars.concatenate(groups)
     is_candidate = np.arange(len(stars)) < len(groups[0])
-    values = features(stars, bands, reference_band)
-    limits = np.quantile(values, [1e-4, 1 - 1e-4], axis=0).astype(np.float32)
+    values = photometry(stars, bands, reference_band)
+    limits = np.quantile(values, [1e-4, 1 - 1e-4], axis=1, keepdims=True).astype(np.float32)
     values = np.clip(values, *limits)
-    # The cluster's sequence is narrow, so the inputs are scaled to the candidates' quartiles.
-    low, middle, high = np.quantile(values[is_candidate], [0.25, 0.5, 0.75], axis=0)
-    scaling = Scaling(middle, np.maximum(high - low, 0.01))
-    inputs, folds = scaling(values), fold_of(stars, seed)
-    architecture = Architecture((len(bands), *settings.hidden_layers, 1))
-    loss = ContaminatedCrossEntropy(contrast.members / contrast.contaminants, contrast.field_share)
-    field_rows = max(_FIELD_ROWS_PER_CANDIDATE * len(groups[0]), 4000)
+    folds = fold_of(stars, seed)
+    member_odds = contrast.member_odds
+    loss = ContaminatedCrossEntropy(member_odds, contrast.field_share)
+    rarity = _rarity(_quartile_scaling(values[:, is_candidate])(values.T))
 
-    def fit(fold: int, interest: Floats, epochs: int, rng: np.random.Generator) -> Perceptron:
-        """Train on the candidates and on field stars drawn by `interest`, weighted to match."""
-        chance = np.minimum(interest * field_rows / interest[~is_candidate].sum(), 1)
-        chance[is_candidate] = 1
-        rows = np.flatnonzero((folds != fold) & (rng.random(len(stars)) < chance))
-        examples = Examples(inputs[rows], is_candidate[rows].astype(float), 1 / chance[rows])
-        # Weight decay alone limits the fit. Early stopping would tune on the held-out fold.
-        decay = settings.weight_decay / float(np.sum(1 / chance[rows]))
-        schedule = Schedule(epochs, weight_decay=decay)
-        return train(Perceptron.random(architecture, rng), loss, examples, None, schedule).network
-
-    def fit_fold(fold: int) -> list[Perceptron]:
+    def fit_fold(fold: int) -> Committee:
         rng = np.random.default_rng([seed, fold, len(bands)])
-        # Most field stars are far from the cluster's sequence. A pilot finds those that matter.
-        pilot = fit(fold, np.ones(len(stars)), settings.epochs // 3 + 1, rng)
-        log_ratio = Ensemble(scaling, (pilot,)).outputs(values)[0, 0]
-        interest = 0.3 + np.exp(np.minimum(log_ratio, 4))
-        return [fit(fold, interest, settings.epochs, rng) for _ in range(networks_per_fold)]
+        usable = folds != fold
+        field = usable & ~is_candidate
 
-    by_fold = side_by_side(fit_fold, range(FOLDS), threads)
-    networks = tuple(network for repeat in zip(*by_fold, strict=True) for network in repeat)
-    return BandSet(bands, reference_band, limits, Ensemble(scaling, networks))
+        def fit(inputs: Floats, interest: Floats, epochs: int, rows: int) -> Perceptron:
+            """Train on the candidates, and on field stars drawn by `interest` and reweighted."""
+            chance = np.where(
+                is_candidate, 1, np.minimum(interest * rows / interest[field].sum(), 1)
+            )
+            drawn = usable & (rng.random(len(stars)) < chance)
+            weights = 1 / chance[drawn]
+            examples = Examples(inputs[drawn], is_candidate[drawn].astype(float), weights)
+            # Weight decay alone limits the fit. Early stopping would tune on the held-out fold.
+            schedule = Schedule(epochs, weight_decay=settings.weight_decay / float(weights.sum()))
+            architecture = Architecture((inputs.shape[1], *settings.hidden_layers, 1))
+            return train(
+                Perceptron.random(architecture, rng), loss, examples, None, schedule
+            ).network
+
+        # A pilot says which candidates trace the ridge, and which field stars lie near it.
+        taught = usable & is_candidate
+        scaling = _quartile_scaling(values[:, taught])
+        pilot = fit(scaling(values.T), 1 + rarity, _PILOT_EPOCHS, _FIELD_ROWS // 2)
+        log_ratio = Ensemble(scaling, (pilot,)).outputs(values.T)[0, 0]
+        ridge = Ridge.fit(values[:, taught], sigmoid(log_ratio[taught] + np.log(member_odds)))
+        likeness = 0.3 + np.exp(np.minimum(log_ratio, 4))
+        interest = likeness / likeness[field].mean() + 0.6 * rarity
+
+        colours = len(bands) - 1
+        scaling = Scaling(
+            np.append(scaling.mean, np.zeros(colours)),
+            np.append(scaling.deviation, np.full(colours, _OFFSET_SCALE)),
+        )
+        inputs = scaling(ridge.inputs(values))
+        networks = (
+            fit(inputs, interest, settings.epochs, _FIELD_ROWS) for _ in range(networks_per_fold)
+        )
+        return Committee(ridge, Ensemble(scaling, tuple(networks)))
+
+    return BandSet(
+        bands, reference_band, limits, tuple(side_by_side(fit_fold, range(FOLDS), threads))
+    )
+
+
+def _quartile_scaling(values: Floats) -> Scaling:
+    """Scale to the candidates' quartiles, since the cluster's sequence is narrow."""
+    low, middle, high = np.quantile(values, [0.25, 0.5, 0.75], axis=1)
+    return Scaling(middle, np.maximum(high - low, 0.01))
+
+
+def _rarity(inputs: Floats) -> Floats:
+    """Say how lonely each star is, with mean 1. Skipping lonely stars would leave blind spots."""
+    cells = np.floor(inputs).astype(np.int64) @ 97 ** np.arange(inputs.shape[1])
+    _, cell, counts = np.unique(cells, return_inverse=True, return_counts=True)
+    rarity: Floats = counts[cell] ** -0.7
+    return np.asarray(rarity / rarity.mean())

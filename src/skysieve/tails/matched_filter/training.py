@@ -38,7 +38,7 @@ def train_matched_filter(
         np.stack([diagram.count(cells[folds != fold]) for fold in range(FOLDS)])
         for folds, cells in groups
     )
-    member_odds = contrast.members / contrast.contaminants
+    member_odds, cap = contrast.member_odds, contrast.weight_cap(settings.max_weight)
     trials = []
     for sigmas in product(_MAGNITUDE_SIGMAS, _COLOUR_SIGMAS):
         contaminants = _smooth(field, *sigmas) * contrast.field_share
@@ -47,8 +47,8 @@ def train_matched_filter(
         for floor in _FLOORS:
             ratios = members / (contaminants + floor / cells_per_kernel) / member_odds
             table = ratios.reshape(FOLDS, -1).astype(np.float32)
-            model = MatchedFilter(diagram, table, seed, member_odds, settings.max_weight)
-            weights = (np.minimum(model.ratio(*group), settings.max_weight) for group in groups)
+            model = MatchedFilter(diagram, table, seed, member_odds, cap)
+            weights = (np.minimum(model.ratio(*group), cap) for group in groups)
             trials.append((contrast.sensitivity(*weights), sigmas, model))
     _, sigmas, best = max(trials, key=lambda trial: trial[0])
     logger.info("The matched filter is smoothed by %g mag, and by %g mag in colour.", *sigmas)

@@ -1,0 +1,99 @@
+"""The report's chapters on the tails."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from skysieve.report.content import Chapter, Table
+from skysieve.storage import read_json
+
+
+def _length(tail: dict[str, Any]) -> str:
+    if tail["length_is_lower_limit"]:
+        return f"at least {tail['length_deg']:.1f}"
+    return f"{tail['length_deg']:.1f} ± {tail['length_error_deg']:.1f}"
+
+
+def _findings(method: str, summary: dict[str, Any]) -> list[str]:
+    tails, limit = summary["tails"], summary["detection_limit"]
+    cluster = f"the cluster at RA {summary['cluster']['ra']:g}, Dec {summary['cluster']['dec']:g}"
+    if not tails:
+        return [
+            f"No tails were found around {cluster}, in {summary['area_deg2']:,.3g} square degrees "
+            f"({method}). A tail of {limit['linear_density_per_deg']:,.0f} stars per degree, "
+            f"{limit['length_deg']:.1f} deg long and {limit['width_deg']:g} deg wide, would have "
+            "been found 9 times in 10."
+        ]
+    count = "One tail was" if len(tails) == 1 else "Two tails were"
+    return [f"{count} found around {cluster} ({method})."] + [
+        f"The {tail['name']} tail ({tail['significance']:.1f} sigma, search allowed for) is "
+        f"{_length(tail)} deg long and {tail['width_deg']:.2f} ± {tail['width_error_deg']:.2f} deg "
+        f"wide, with {tail['stars']:,.0f} ± {tail['stars_error']:,.0f} stars."
+        for tail in tails
+    ]
+
+
+def _tail_table(summaries: dict[str, dict[str, Any]]) -> Table:
+    rows = []
+    for method, summary in summaries.items():
+        limit = f"{summary['detection_limit']['linear_density_per_deg']:,.0f}"
+        rows += [
+            [
+                method,
+                tail["name"],
+                f"{tail['significance']:.1f}",
+                _length(tail),
+                f"{tail['position_angle_deg']:.0f}",
+                f"{tail['width_deg']:.3f} ± {tail['width_error_deg']:.3f}",
+                f"{tail['linear_density_per_deg']:.0f} ± {tail['linear_density_error_per_deg']:.0f}",
+                limit,
+            ]
+            for tail in summary["tails"]
+        ] or [[method, "none found", *[""] * 5, limit]]
+    header = ["Method", "Tail", "Sigma", "Length (deg)", "Position angle (deg)", "Width (deg)"]
+    note = (
+        "Every method's weights go through the same search. The limit is the density that is "
+        "found 9 times in 10. Densities assume that the tails' stars are like the cluster's."
+    )
+    if "paper" in summaries:
+        note += (
+            " The paper's networks are calibrated on the stars that trained them, so its "
+            "densities and limit are somewhat low."
+        )
+    return Table("Tails", [*header, "Stars per deg", "Limit (stars per deg)"], rows, note)
+
+
+def _feature_tables(summary: dict[str, Any]) -> list[Table]:
+    rows = [
+        [
+            tail["name"],
+            each["kind"],
+            *(f"{each[key]:.2f}" for key in ("distance_deg", "ra", "dec", "contrast")),
+            f"{each['local_sigma']:.1f}",
+            f"{each['false_alarm_probability']:.2g}",
+        ]
+        for tail in summary["tails"]
+        for each in tail["clumps"] + tail["gaps"]
+    ]
+    header = ["Tail", "Kind", "Distance (deg)", "RA", "Dec", "Density / trend", "Local sigma"]
+    note = "The chance is how often a smooth tail shows such a feature anywhere along its length."
+    return [Table("Clumps and gaps", [*header, "Chance"], rows, note)] if rows else []
+
+
+def tails_chapters(folder: Path, methods: Sequence[str]) -> list[Chapter]:
+    """Return the leading method's chapter, then one for each other method."""
+    summaries = {method: read_json(folder / method / "summary.json") for method in methods}
+    chapters = []
+    for method, summary in summaries.items():
+        leads = method == methods[0]
+        figures = [folder / method / "figures" / name for name in ("map", "tails")]
+        chapters.append(
+            Chapter(
+                "Tidal tails" if leads else f"Tidal tails by the {method} method",
+                findings=_findings(method, summary) if leads else (),
+                notes=summary["notes"] if leads else _findings(method, summary),
+                tables=[_tail_table(summaries)] * leads + _feature_tables(summary),
+                figure_folders=figures + [folder / "figures" / "overview"] * leads,
+            )
+        )
+    return chapters

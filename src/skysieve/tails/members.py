@@ -1,0 +1,144 @@
+"""Likely members, from photometry and position, and the stars on and beside the tails."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from scipy.optimize import isotonic_regression
+
+from skysieve.arrays import Bools, Floats
+from skysieve.catalog.stars import BATCH_ROWS, INPUT_PREFIX, Stars
+from skysieve.sky.smoothing import local_plane, ratio
+from skysieve.storage import BundleFormat, PathLike
+from skysieve.tails.diagram import Diagram
+from skysieve.tails.field import Field
+from skysieve.tails.sample import Sample
+from skysieve.tails.tail import Tracing
+
+_FORMAT = BundleFormat("set of colour-magnitude diagrams", 1)
+_FIELD_SCALE_DEG = 2.0
+_ON_STREAM_WIDTHS = 1.5
+_CONTROL_WIDTHS = (3.5, 8.0)
+
+
+@dataclass(frozen=True)
+class Diagrams:
+    """Star counts in one colour-magnitude diagram, for places on the sky."""
+
+    diagram: Diagram
+    counts: dict[str, Floats]
+    """For `cluster`, `field`, `stream` and `control`."""
+    areas_deg2: dict[str, float]
+
+    def save(self, path: PathLike) -> None:
+        _FORMAT.write(path, self.counts, {"diagram": asdict(self.diagram), **self.areas_deg2})
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        counts, details = _FORMAT.read(path)
+        return cls(Diagram(**details.pop("diagram")), dict(counts), details)
+
+
+def cluster_profile(sample: Sample, field: Field) -> tuple[Floats, Floats]:
+    """Return radii and the members per square degree there, which never rise outward."""
+    edges = field.cluster_radius_deg * np.linspace(0, 1, 21) ** 1.5
+    distance = field.projection.distance_deg(sample.near.ra, sample.near.dec)
+    counts, areas = np.histogram(distance, edges)[0], field.annulus_areas_deg2(edges)
+    density = isotonic_regression(ratio(counts, areas, 0), weights=areas + 1e-12, increasing=False)
+    return (edges[1:] + edges[:-1]) / 2, np.maximum(density.x - field.field_density_deg2, 0)
+
+
+def _stream_and_control(tracing: Tracing, field: Field) -> tuple[Bools, Bools]:
+    """Return the pixels on the tails, and those in strips on either side."""
+    stream, control, lit = (np.zeros(field.grid.shape, bool) for _ in range(3))
+    for tail in tracing.tails:
+        width = max(tail.width_deg.value, field.grid.pixel_deg)
+        along, across = tail.track.coordinates(*field.grid.centres(), _CONTROL_WIDTHS[1] * width)
+        beside = (along > tail.start_deg) & (along < tail.track.length_deg)
+        stream |= beside & (np.abs(across) < _ON_STREAM_WIDTHS * width)
+        lit |= np.abs(across) < _CONTROL_WIDTHS[0] * width
+        control |= beside
+    clear = ~field.masked & (field.grid.radii_deg() > field.cluster_radius_deg)
+    return stream & clear, control & clear & ~lit
+
+
+def _scored_batches(
+    regions: Sequence[PathLike], scores: Sequence[PathLike]
+) -> Iterator[tuple[pa.RecordBatch, pa.RecordBatch]]:
+    """Pair each batch of a region with the same rows of its scores."""
+    for region, scored in zip(regions, scores, strict=True):
+        with pq.ParquetFile(region) as inputs, pq.ParquetFile(scored) as outputs:
+            results = outputs.iter_batches(BATCH_ROWS, columns=["probability", "weight"])
+            yield from zip(inputs.iter_batches(BATCH_ROWS), results, strict=True)
+
+
+def list_members(
+    regions: Sequence[PathLike],
+    scores: Sequence[PathLike],
+    field: Field,
+    sample: Sample,
+    tracing: Tracing,
+    reference_band: str,
+    min_probability: float,
+) -> tuple[pa.Table, Diagrams]:
+    """Return the members, likeliest first, and the diagrams."""
+    grid = field.grid
+    radii, profile = cluster_profile(sample, field)
+    stream, control = _stream_and_control(tracing, field)
+    wanted = stream | control | (grid.radii_deg() < field.cluster_radius_deg + grid.pixel_deg)
+    for tail in tracing.tails:
+        wanted |= tail.surface_density(*grid.centres()) > 0
+    wanted &= ~field.masked
+    clear = field.usable * (grid.radii_deg() > field.cluster_radius_deg)
+    field_density = local_plane(
+        field.counts * (clear > 0), clear, _FIELD_SCALE_DEG / grid.pixel_deg
+    )
+    field_density /= grid.pixel_area_deg2
+    names = np.array(["cluster", *(tail.name for tail in tracing.tails)])
+
+    diagram = Diagram.around(sample.field, reference_band, 0.25, 0.05)
+    near = sample.near
+    core = near[field.projection.distance_deg(near.ra, near.dec) < field.candidate_radius_deg]
+    counts = {"cluster": diagram.count(diagram.cells(core))}
+    counts["field"] = diagram.count(diagram.cells(sample.field))
+    counts |= {"stream": np.zeros(diagram.shape), "control": np.zeros(diagram.shape)}
+    parts = []
+    for inputs, results in _scored_batches(regions, scores):
+        x, y = field.projection.to_plane(np.asarray(inputs["ra"]), np.asarray(inputs["dec"]))
+        rows = np.flatnonzero(grid.lookup(wanted, x, y))
+        inputs, results, x, y = inputs.take(rows), results.take(rows), x[rows], y[rows]
+        cells = diagram.cells(Stars.from_arrow(inputs))
+        for place, pixels in (("stream", stream), ("control", control)):
+            counts[place] += diagram.count(cells[grid.lookup(pixels, x, y) & field.covers(x, y)])
+
+        distance = np.hypot(x, y)
+        inside = distance < field.cluster_radius_deg
+        # The cluster's profile already counts the tails' stars within its radius.
+        densities = [np.interp(distance, radii, profile) * inside]
+        densities += [tail.surface_density(x, y) * ~inside for tail in tracing.tails]
+        odds = np.sum(densities, axis=0) / grid.lookup(field_density, x, y)
+        odds *= tracing.response.density_ratio(np.asarray(results["probability"]))
+        membership = odds / (1 + odds)
+        columns = {
+            **{name: inputs[name] for name in ("id", "ra", "dec")},
+            "membership": membership.astype(np.float32),
+            "component": names[np.argmax(densities, axis=0)],
+            **dict(zip(results.schema.names, results.columns, strict=True)),
+        }
+        taken = {name.lower() for name in columns}
+        for name in (each for each in inputs.schema.names if each.startswith(INPUT_PREFIX)):
+            own = name.removeprefix(INPUT_PREFIX)
+            columns[f"input_{own}" if own.lower() in taken else own] = inputs[name]
+        parts.append(pa.table(columns).filter(membership >= min_probability))
+
+    order = [("membership", "descending"), ("ra", "ascending"), ("dec", "ascending")]
+    areas = {
+        "cluster": float(field.annulus_areas_deg2(np.array([0, field.candidate_radius_deg]))[0]),
+        "field": len(sample.field) / field.field_density_deg2,
+        "stream": float(field.coverage[stream].sum()) * grid.pixel_area_deg2,
+        "control": float(field.coverage[control].sum()) * grid.pixel_area_deg2,
+    }
+    return pa.concat_tables(parts).sort_by(order), Diagrams(diagram, counts, areas)

@@ -1,0 +1,61 @@
+"""A method's findings as plain values, for summary.json."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from skysieve.sky.projection import Projection
+from skysieve.tails.field import Field
+from skysieve.tails.rings import REFERENCE_WIDTH_DEG
+from skysieve.tails.tail import Tail, Tracing
+
+
+def _describe(tail: Tail, projection: Projection) -> dict[str, Any]:
+    ra, dec = projection.to_sky(*tail.track.at(np.array([f.distance_deg for f in tail.features])))
+    features = [asdict(each) | {"ra": ra[n], "dec": dec[n]} for n, each in enumerate(tail.features)]
+    return {
+        "name": tail.name,
+        "length_deg": tail.track.length_deg,
+        "length_error_deg": tail.length_error_deg,
+        "length_is_lower_limit": tail.length_is_lower_limit,
+        "position_angle_deg": tail.position_angle_deg,
+        "significance": tail.significance,
+        "width_deg": tail.width_deg.value,
+        "width_error_deg": tail.width_deg.error,
+        "linear_density_per_deg": tail.linear_density.value,
+        "linear_density_error_per_deg": tail.linear_density.error,
+        "stars": tail.stars.value,
+        "stars_error": tail.stars.error,
+        "clumps": [each for each in features if each["kind"] == "clump"],
+        "gaps": [each for each in features if each["kind"] == "gap"],
+    }
+
+
+def _noise_notes(scatter: float) -> list[str]:
+    if scatter < 1.05:
+        return []
+    return [
+        f"The field scatters {scatter:.2f} times as much as shot noise. Significances and errors "
+        "allow for that."
+    ]
+
+
+def summarise(tracing: Tracing, field: Field, king: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "cluster": {"ra": field.grid.ra, "dec": field.grid.dec},
+        "tails": [_describe(tail, field.projection) for tail in tracing.tails],
+        "detection_limit": {
+            "linear_density_per_deg": tracing.limit_per_deg,
+            "length_deg": tracing.limit_length_deg,
+            "width_deg": REFERENCE_WIDTH_DEG,
+        },
+        "king": {key: value for key, value in king.items() if not isinstance(value, list | dict)},
+        "scatter_over_shot_noise": tracing.scatter,
+        "area_deg2": field.usable.sum() * field.grid.pixel_area_deg2,
+        "candidate_radius_deg": field.candidate_radius_deg,
+        "field_radius_deg": field.field_radius_deg,
+        "cluster_radius_deg": field.cluster_radius_deg,
+        "masked_overdensities": field.overdensities,
+        "notes": [*field.notes, *_noise_notes(tracing.scatter)],
+    }

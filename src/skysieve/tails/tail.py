@@ -1,0 +1,109 @@
+"""A measured tail, and the result of a search for tails."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from skysieve.arrays import Floats
+from skysieve.sky.track import Track
+from skysieve.storage import BundleFormat, PathLike
+from skysieve.tails.clumps import Feature
+from skysieve.tails.response import Response
+from skysieve.tails.strip import Estimate
+
+_FORMAT = BundleFormat("set of traced tails", 1)
+
+
+@dataclass(frozen=True)
+class Bin:
+    """About half a degree of a tail."""
+
+    distance_deg: float
+    coverage: float
+    """The share of the tail here that lies on usable sky."""
+    position_error_deg: float
+    width_deg: Estimate
+    linear_density: Estimate
+    """Stars per degree, or NaN in a hole."""
+
+
+@dataclass(frozen=True)
+class Tail:
+    name: str
+    track: Track
+    """From the cluster's centre to the tail's tip."""
+    start_deg: float
+    position_angle_deg: float
+    significance: float
+    """In Gaussian sigma, with the whole search allowed for."""
+    length_error_deg: float
+    length_is_lower_limit: bool
+    """Whether the usable sky runs out before the data can show that the tail has ended."""
+    width_deg: Estimate
+    linear_density: Estimate
+    bins: tuple[Bin, ...]
+    features: tuple[Feature, ...]
+
+    @property
+    def stars(self) -> Estimate:
+        """The stars beyond the cluster's radius, counting those that holes would hide."""
+        length = self.track.length_deg - self.start_deg
+        return Estimate(self.linear_density.value * length, self.linear_density.error * length)
+
+    def surface_density(self, x: Floats, y: Floats) -> Floats:
+        """Return the fitted tail's stars per square degree at plane positions."""
+        distances = [each.distance_deg for each in self.bins]
+        widths = [each.width_deg.value for each in self.bins]
+        # Each bin's density is noisy, so it is drawn toward the mean by its error.
+        mean = self.linear_density.value
+        values, errors = np.transpose([list(vars(b.linear_density).values()) for b in self.bins])
+        trust = np.nan_to_num(mean**2 / (mean**2 + 4 * errors**2))
+        densities = np.maximum(mean + trust * np.nan_to_num(values - mean), 0)
+        along, across = self.track.coordinates(x, y, 4 * max(widths))
+        width = np.interp(along, distances, widths)
+        peak = np.interp(along, distances, densities) / (np.sqrt(2 * np.pi) * width)
+        inside = (along > 0) & (along < self.track.length_deg)
+        return np.where(inside, peak * np.exp(-0.5 * (across / width) ** 2), 0)
+
+
+@dataclass(frozen=True)
+class Tracing:
+    tails: tuple[Tail, ...]
+    response: Response
+    scatter: float
+    """The field's scatter in units of shot noise."""
+    limit_per_deg: float
+    """A tail of this density, `limit_length_deg` long and 0.15 deg wide, is found 9 times in 10."""
+    limit_length_deg: float
+
+    def save(self, path: PathLike) -> None:
+        _FORMAT.write(path, {}, asdict(self))
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        return cls(**_restore(_FORMAT.read(path)[1]))
+
+
+_CLASSES: dict[str, type] = {
+    "tails": Tail,
+    "bins": Bin,
+    "features": Feature,
+    "track": Track,
+    "response": Response,
+    "width_deg": Estimate,
+    "linear_density": Estimate,
+}
+
+
+def _restore(fields: dict[str, Any]) -> dict[str, Any]:
+    """Turn a saved dataclass's JSON back into its fields."""
+
+    def restored(name: str, value: Any) -> Any:
+        if isinstance(value, list):
+            return tuple(restored(name, v) for v in value) if name in _CLASSES else np.array(value)
+        if isinstance(value, dict):
+            return _CLASSES[name](**_restore(value))
+        return np.nan if value is None else value
+
+    return {name: restored(name, value) for name, value in fields.items()}

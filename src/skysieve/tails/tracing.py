@@ -1,0 +1,93 @@
+"""From a method's sums to its tails: background, search, and measurement."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from skysieve.arrays import Bools, Floats
+from skysieve.config.tails import TracingSettings
+from skysieve.sky.grid import Grid
+from skysieve.sky.track import Track
+from skysieve.tails.excess import Excess, subtract_background
+from skysieve.tails.field import Field
+from skysieve.tails.measuring import fit_profile, measure_tail
+from skysieve.tails.response import Response
+from skysieve.tails.rings import Rings
+from skysieve.tails.scores import Sums
+from skysieve.tails.search import Allowed, Candidate, search
+from skysieve.tails.strip import Strip
+from skysieve.tails.tail import Tracing
+
+_APART_RAD = np.radians(60)
+_LIMIT_LENGTH_DEG = 5.0
+# The signal-to-noise, along its true track, at which injected tails are found 9 times in 10.
+_DETECTABLE_SIGMA = 7.5
+
+
+def corridor(track: Track, grid: Grid, width_deg: float) -> Bools:
+    """Return the pixels that a tail of this width lights up."""
+    return np.isfinite(track.coordinates(*grid.centres(), max(3 * width_deg, 0.25))[0])
+
+
+def _near(candidate: Candidate, radius_deg: float, angles: Floats) -> Bools:
+    turned = angles - (candidate.position_angle_rad(radius_deg) - np.pi)
+    return np.asarray(np.abs(turned % (2 * np.pi) - np.pi) < _APART_RAD)
+
+
+def _clear_of(found: Sequence[Candidate]) -> Allowed:
+    def allowed(radius_deg: float, angles: Floats) -> Bools:
+        return ~_near(found[0], radius_deg, angles) if found else np.ones(len(angles), bool)
+
+    return allowed
+
+
+def detect(rings: Rings, settings: TracingSettings, rng: np.random.Generator) -> list[Candidate]:
+    """Return up to two tails, the stronger first."""
+    found: list[Candidate] = []
+    searched: list[Candidate] = []
+    for _ in range(2):
+        best = search(rings, _clear_of(searched), settings.particles, rng)
+        if best is None or best.log_bayes < -np.log(settings.false_alarm):
+            break
+        searched.append(best)
+        if best.log_bayes_without_peak > 0:
+            found.append(best)
+    return found
+
+
+def trace(
+    sums: Sums, field: Field, response: Response, settings: TracingSettings, seed: int
+) -> tuple[Tracing, Excess]:
+    """Find and measure the tails. Also returns the excess over a background that avoids them."""
+    rng = np.random.default_rng(seed)
+    start = field.cluster_radius_deg
+    excess = subtract_background(sums, field, settings.background_deg)
+    rings = Rings(excess, start)
+    found = detect(rings, settings, rng)
+    length = min(_LIMIT_LENGTH_DEG, max(float(rings.edges_deg[-1]) / np.sqrt(2) - start, 0.1))
+    limit = _DETECTABLE_SIGMA * rings.unit_amplitude / np.sqrt(length) / response.mean_weight
+
+    def without(candidates: Sequence[Candidate]) -> Excess:
+        strips = (Strip.around(each.track, excess, response, start) for each in candidates)
+        pixels = [
+            corridor(each.track, field.grid, fit_profile(strip)[0].value)
+            for each, strip in zip(candidates, strips, strict=True)
+        ]
+        return subtract_background(sums, field, settings.background_deg, pixels)
+
+    if found:
+        # The first background took in a share of the tails. Without them the tracks are truer,
+        # but the significance stays that of the first search, which knew nothing of them.
+        excess = without(found)
+        rings = Rings(excess, start)
+        for number, first in enumerate(found):
+            again = search(rings, lambda r, a, to=first: _near(to, r, a), settings.particles, rng)
+            found[number] = replace(again or first, log_bayes=first.log_bayes)
+        excess = without(found)
+    tails = [
+        measure_tail(each, excess, response, start, settings.feature_false_alarm, rng)
+        for each in found
+    ]
+    tails.sort(key=lambda tail: -np.cos(np.radians(tail.position_angle_deg)))
+    return Tracing(tuple(tails), response, excess.scatter, float(limit), length), excess

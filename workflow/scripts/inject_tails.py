@@ -1,0 +1,19 @@
+from skysieve.config.tails import InjectionSettings, TracingSettings
+from skysieve.storage import write_json
+from skysieve.tails.field import Field
+from skysieve.tails.injection import measure_completeness
+from skysieve.tails.scores import Sums
+from skysieve.tails.tail import Tracing
+from skysieve.workflow.job import run_job
+
+with run_job(globals()) as job:
+    completeness = measure_completeness(
+        Sums.load(job.input.sums),
+        Field.load(job.input.field),
+        Tracing.load(job.input.tracing),
+        int(job.wildcards.step),
+        job.setting("tails.injection", InjectionSettings),
+        job.setting("tails.tracing", TracingSettings),
+        job.setting("seed"),
+    )
+    write_json(job.output("completeness"), completeness)
