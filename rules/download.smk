@@ -18,9 +18,9 @@ if MISSING_TILES:
             LOGS + "/download_tile/{tile}.log",
         benchmark:
             LOGS + "/download_tile/{tile}.tsv"
-        localrule: True
         wildcard_constraints:
             tile="|".join(map(re.escape, MISSING_TILES)),
+        localrule: True
         conda:
             ENVIRONMENT
         threads: 1

@@ -98,7 +98,7 @@ def test_mistakes_in_columns_are_named(tmp_path, columns, cause):
 def test_other_bands_are_read_once_named(tmp_path):
     columns = renamed(sources(), g="Bmag", r="V")
     path = save(tmp_path, columns | {"ebv": [0.1] * 12})
-    with pytest.raises(InputError, match="extinction_coefficients: {B"):
+    with pytest.raises(InputError, match=r"extinction_coefficients: {B"):
         stars_in(path, bands=["B", "V"])
     stars, summary = stars_in(path, bands=["B", "V"], extinction_coefficients={"B": 4, "V": 3})
     assert (summary["bands"], summary["reference_band"]) == (["B", "V"], "V")
@@ -123,7 +123,7 @@ def test_z_is_the_redshift_beside_dered_z(tmp_path):
 
 def test_z_in_the_wrong_role_is_refused(tmp_path):
     path = save(tmp_path, sources())
-    with pytest.raises(InputError, match="`z`, 12 of 12 .* too large for a redshift"):
+    with pytest.raises(InputError, match=r"`z`, 12 of 12 .* too large for a redshift"):
         galaxies_in(path, {"redshift": "z"})
     with pytest.raises(InputError, match="both the redshift and mag_z"):
         galaxies_in(path, {"redshift": "z", "mag_z": "z"})

@@ -156,7 +156,7 @@ def test_too_large_a_field_is_refused():
         tiles_over([WHOLE_SKY], "sources")
 
 
-@pytest.mark.parametrize(("name", "count"), [("pal5", 128), ("ngc5466", 56), ("photoz", 36)])
+@pytest.mark.parametrize(("name", "count"), [("pal5", 128), ("ngc5466", 49), ("photoz", 36)])
 def test_the_shipped_configs_plan_their_tiles(tmp_path, monkeypatch, name, count):
     monkeypatch.chdir(tmp_path)
     config = parse_config(yaml.safe_load((ROOT / "config" / f"{name}-sdss.yaml").read_bytes()))

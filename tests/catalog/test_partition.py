@@ -33,7 +33,7 @@ REGIONS = Regions.from_boxes({n: RegionBox(ra=ra, dec=(-5, 5)) for n, ra in BOXE
 def survey(tmp_path):
     names = ("ra", "type", "mode", "psfMag_r", "expMag_r")
     columns = dict(zip(names, zip(*ROWS, strict=True), strict=True))
-    return save(tmp_path, columns | {"dec": [0] * 11, "extinction_r": [0.5] * 11})
+    return save(tmp_path, columns | {"dec": np.linspace(0, 1, 11), "extinction_r": [0.5] * 11})
 
 
 def test_each_source_is_kept_or_counted_once(survey, tmp_path):
@@ -92,7 +92,7 @@ def test_each_survey_names_its_stars(tmp_path, name, star, other):
 
 def test_an_unknown_type_coding_is_asked_about(tmp_path):
     path = save(tmp_path, sources(4) | {"type": [-1, 1, 1, -1]})
-    with pytest.raises(InputError, match="holds -1, 1.*cuts.star_types"):
+    with pytest.raises(InputError, match=r"holds -1, 1.*cuts.star_types"):
         stars_in(path)
     assert len(stars_in(path, cuts={"star_types": [-1]})[0]) == 2
 
@@ -101,7 +101,7 @@ def test_an_emptied_catalogue_names_the_cut(survey):
     with pytest.raises(InputError, match='"r is outside 30 to 31" removed the last 6'):
         check_stars_remain(stars_in(survey, cuts={"bright_mag": 30, "faint_mag": 31})[1])
     elsewhere = Regions.from_boxes({"far": RegionBox(ra=(0, 1), dec=(0, 1))})
-    with pytest.raises(InputError, match="outside every region.*tails.regions"):
+    with pytest.raises(InputError, match=r"outside every region.*tails.regions"):
         check_stars_remain(stars_in(survey, regions=elsewhere)[1])
 
 

@@ -73,7 +73,7 @@ def test_fluxes_under_magnitude_names_are_refused_until_mapped(tmp_path):
     with pytest.raises(InputError, match=r"`u`, \d+ of 12 .* such as \d.*flux_u: u"):
         stars_in(path)
     roles = {f"flux_{band}": band for band in BANDS}
-    with pytest.raises(InputError, match="photometry.flux_unit"):
+    with pytest.raises(InputError, match=r"photometry.flux_unit"):
         stars_in(path, roles)
     assert_close(star_mags(stars_in(path, roles, flux_unit="nanomaggy")[0]), MAGS)
     with pytest.raises(InputError, match="not plausible as a flux"):
@@ -142,7 +142,7 @@ def test_no_dereddening_is_said_so(tmp_path):
 
 
 def test_a_column_that_only_sounds_like_extinction_is_refused(tmp_path):
-    with pytest.raises(InputError, match="`AZ`.* too large for extinction"):
+    with pytest.raises(InputError, match=r"`AZ`.* too large for extinction"):
         stars_in(save(tmp_path, sources() | {"AZ": [35.0] * 12}))
 
 

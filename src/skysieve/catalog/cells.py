@@ -133,8 +133,8 @@ def exact_ids(column: pa.Array) -> pa.Array | None:
 
 
 def _ids_from_text(column: pa.Array) -> pa.Array | None:
-    for clean in (lambda cells: cells, tidy):
-        text = clean(column)
+    for tidied in (False, True):
+        text = tidy(column) if tidied else column
         padded = pc.filter(text, pc.starts_with(text, "0"))
         if pc.any(pc.match_substring_regex(padded, r"^0[\dxX]")).as_py():
             return tidy(text)

@@ -19,7 +19,7 @@ from skysieve.catalog.identity import (
 )
 from skysieve.catalog.magnitudes import Magnitudes, is_placeholder, within
 from skysieve.catalog.positions import read_positions
-from skysieve.catalog.reddening import Reddening, find_reddening
+from skysieve.catalog.reddening import Reddening, dereddening_note, find_reddening
 from skysieve.catalog.roles import listing
 from skysieve.catalog.rows import CatalogFile, Rows, merged_mapping, open_catalog
 from skysieve.catalog.source_types import TYPE_ROLES, galaxy_labels, has_label, is_understood
@@ -172,7 +172,7 @@ def _plan(sample: Rows, photometry: PhotometrySettings) -> _GalaxyFile:
         for band in bands:
             magnitudes.check(sample, kind, band)
     reddening = find_reddening(magnitudes, sample, bands) if photometry.deredden else None
-    notes = [magnitudes.dereddening_note("dereddened" in kinds, reddening and reddening.note)]
+    notes = [dereddening_note(magnitudes, "dereddened" in kinds, reddening)]
     type_role = file.first_role("class", *TYPE_ROLES)
     if type_role and not is_understood(sample, type_role):
         notes.append(f"`{file.roles[type_role]}` is in no known coding, so it was not used.")
@@ -236,7 +236,8 @@ class GalaxyCatalog:
 
     def _survey_ids(self) -> None:
         """Read the identifiers ahead, since one late value can change the type of them all."""
-        seen, repeats = SeenKeys(), []
+        seen = SeenKeys()
+        repeats: list[np.bool_] = []
 
         def all_ids() -> Iterator[pa.Array | None]:
             for part in self._files:

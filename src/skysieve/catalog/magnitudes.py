@@ -27,6 +27,7 @@ KINDS = {
 }
 VALID_MAGS = (4.0, 36.0)
 MAX_ERROR = 9.9
+_NINES = (99.5, 999.5, 9999.5)
 # SDSS's err_r, like its r and dered_r, belongs to the model magnitude.
 _SHARE_ERRORS = ("plain", "model", "dereddened")
 _MAGS_PER_RELATIVE_FLUX = 2.5 / np.log(10)
@@ -35,7 +36,7 @@ _MAGS_PER_RELATIVE_FLUX = 2.5 / np.log(10)
 def is_placeholder(values: Floats) -> Bools:
     """Find 99, -99.999, 9999 and the like, which catalogues write for a missing value."""
     size = np.abs(values)
-    return np.any([(size >= top - 1) & (size <= top) for top in (100, 1000, 10_000)], axis=0)
+    return np.asarray(np.any([np.abs(size - nines) <= 0.5 for nines in _NINES], axis=0))
 
 
 def within(values: Floats, low: float, high: float) -> Floats:
@@ -80,24 +81,12 @@ class Magnitudes:
                 f"Name its column, as in `columns: {{mag_{absent[0]}: NAME}}`."
             )
 
-    def dereddening_note(self, came_dereddened: bool, source_note: str | None) -> str:
-        if came_dereddened:
-            return "The magnitudes came dereddened, and were not corrected again."
-        if not self.settings.deredden:
-            return "No dereddening was applied, since `photometry.deredden` is false."
-        if source_note:
-            return f"The magnitudes were dereddened. {source_note}"
-        return (
-            "No dereddening was applied: the catalogue has no extinction or E(B-V) column. "
-            "If its magnitudes are not yet corrected, name a map in `photometry.dust_map`."
-        )
-
     def _has_unit(self, kind: str) -> bool:
         roles = (self.role(kind, band) or "" for band in self.bands(kind))
         return all(self._zero_point(role) is not None for role in roles if "flux_" in role)
 
     def _zero_point(self, role: str) -> float | None:
-        survey_unit = self.file.survey and self.file.survey.flux_unit
+        survey_unit = self.file.survey.flux_unit if self.file.survey else None
         return zero_point(self.settings.flux_unit or self.file.unit(role) or survey_unit)
 
     def error_role(self, kind: str, band: str) -> str | None:

@@ -12,6 +12,7 @@ from skysieve.catalog.cells import common_type, convert, natural_type
 from skysieve.catalog.cuts import CONCENTRATION_EDGES, Selection, Tally, select_stars
 from skysieve.catalog.depth import PAPER_RANGE, magnitude_range
 from skysieve.catalog.identity import (
+    Keys,
     SeenKeys,
     combined_keys,
     common_id_type,
@@ -154,7 +155,7 @@ class StarCatalog:
                         rows, plan, self.cuts.max_concentration, self.likely_range, tally
                     )
                     stars = self._stars(rows.take(chosen.index), plan, chosen, rows_before, schema)
-                    owners, repeated = chosen.owners, seen.add(self._keys(stars, chosen))
+                    owners, repeated = chosen.owners, seen.add(self._keys(stars))
                     tally.count(REPEATED, owners[repeated])
                     if repeated.any():
                         stars, owners = stars.filter(~repeated), owners[~repeated]
@@ -184,17 +185,18 @@ class StarCatalog:
         own = [ids, chosen.ra, chosen.dec, *mags, chosen.cut_mag, plan.ebv(rows)]
         return pa.record_batch([*own, *inputs.values()], schema=schema)
 
-    def _keys(self, stars: pa.RecordBatch, chosen: Selection) -> Any:
-        """Rows are one star if they share an id and a place, or else a place and a magnitude."""
-        ids = stars["id"]
-        if self.types.id is None:
-            return combined_keys(chosen.ra, chosen.dec, chosen.cut_mag)
-        place = [(angle * _REPEAT_STEPS_PER_DEG).astype(int) for angle in (chosen.ra, chosen.dec)]
-        keys = combined_keys(id_keys(ids), *place)
-        if ids.null_count:
-            unnamed = combined_keys(chosen.ra, chosen.dec, chosen.cut_mag)
-            return np.where(np.asarray(ids.is_valid()), keys, unnamed)
-        return keys
+    def _keys(self, stars: pa.RecordBatch) -> Keys:
+        """Rows are one star if they share an id and a place, or else a place and all magnitudes."""
+        ids, place = stars["id"], [np.asarray(stars[name]) for name in ("ra", "dec")]
+        named = None
+        if self.types.id is not None:
+            cells = [(angle * _REPEAT_STEPS_PER_DEG).astype(int) for angle in place]
+            named = combined_keys(id_keys(ids), *cells)
+            if not ids.null_count:
+                return named
+        mags = [np.asarray(stars[MAGNITUDE_PREFIX + band]) for band in self.files[0].bands]
+        unnamed = combined_keys(*place, *mags)
+        return unnamed if named is None else np.where(np.asarray(ids.is_valid()), named, unnamed)
 
     def _summary(self, tally: Tally, kept: Ints, missing: Ints) -> dict[str, Any]:
         first, names = self.files[0], tally.regions.names

@@ -64,6 +64,7 @@ def _has_own(magnitudes: Magnitudes, band: str) -> bool:
 
 def _own(magnitudes: Magnitudes, rows: Rows, band: str) -> Floats:
     role = rows.file.first_role(f"extinction_{band}", f"transmission_{band}")
+    values: Floats
     if role is None:
         observed = magnitudes.read(rows, _observed_twin(magnitudes, band) or "", band)
         values = observed - magnitudes.read(rows, "dereddened", band)
@@ -127,3 +128,18 @@ def find_reddening(magnitudes: Magnitudes, sample: Rows, bands: Sequence[str]) -
     if others := [band for band in bands if band not in own]:
         note += f", and is scaled to {', '.join(others)} {scaled}"
     return Reddening(magnitudes, "columns", per_ebv, f"{note}.")
+
+
+def dereddening_note(
+    magnitudes: Magnitudes, came_dereddened: bool, reddening: Reddening | None
+) -> str:
+    if came_dereddened:
+        return "The magnitudes came dereddened, and were not corrected again."
+    if not magnitudes.settings.deredden:
+        return "No dereddening was applied, since `photometry.deredden` is false."
+    if reddening:
+        return f"The magnitudes were dereddened. {reddening.note}"
+    return (
+        "No dereddening was applied: the catalogue has no extinction or E(B-V) column. "
+        "If its magnitudes are not yet corrected, name a map in `photometry.dust_map`."
+    )

@@ -8,7 +8,7 @@ import numpy as np
 from skysieve.arrays import Floats
 from skysieve.catalog.magnitudes import Magnitudes
 from skysieve.catalog.positions import position_roles, read_positions
-from skysieve.catalog.reddening import Reddening, find_reddening
+from skysieve.catalog.reddening import Reddening, dereddening_note, find_reddening
 from skysieve.catalog.roles import listing
 from skysieve.catalog.rows import CatalogFile, Rows
 from skysieve.catalog.source_types import TYPE_ROLES, has_label, is_understood, label, star_labels
@@ -126,7 +126,7 @@ def plan_stars(sample: Rows, photometry: PhotometrySettings, cuts: CutSettings) 
     notes = [
         f"Colours use {kind} magnitudes in {', '.join(bands)}. "
         f"Magnitude cuts use the {cut_kind} magnitude in {reference}.",
-        magnitudes.dereddening_note(kind == "dereddened", reddening and reddening.note),
+        dereddening_note(magnitudes, kind == "dereddened", reddening),
         *type_notes,
     ]
     if cuts.max_concentration is None:

@@ -42,7 +42,7 @@ def open_parquet(path: str) -> TableFile:
 
 
 def _flat(batch: pa.RecordBatch, vector_lengths: dict[str, int]) -> pa.RecordBatch:
-    columns = {}
+    columns: dict[str, pa.Array] = {}
     for name, column in zip(distinct_names(batch.schema.names), batch.columns, strict=True):
         if pa.types.is_dictionary(column.type):
             column = column.dictionary_decode()

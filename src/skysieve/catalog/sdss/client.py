@@ -105,7 +105,7 @@ class SkyServer:
         """Return a query's rows, or raise InputError with the server's last reason."""
 
         def announce(state: tenacity.RetryCallState) -> None:
-            problem = state.outcome and state.outcome.exception()
+            problem = str(state.outcome and state.outcome.exception()).rstrip(".")
             logger.info("SkyServer: %s. Trying again in %.0f s.", problem, state.upcoming_sleep)
 
         retrying = tenacity.Retrying(

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from skysieve.catalog.files import PROVENANCE_KEY
 from skysieve.catalog.sdss.client import SkyServer
-from skysieve.catalog.sdss.queries import QUERIES, Query
+from skysieve.catalog.sdss.queries import COUNT_SCHEMA, QUERIES, Query
 from skysieve.catalog.sdss.tiles import FORMAT_VERSION, Sample, Tile
 from skysieve.errors import InputError
 from skysieve.storage import PathLike
@@ -22,7 +22,7 @@ _MAX_SPLITS = 14
 
 
 def _count(server: SkyServer, query: Query, tile: Tile) -> int:
-    table = server.ask(query.count(tile), pa.schema({"n": pa.int64()}))
+    table = server.ask(query.count(tile), COUNT_SCHEMA)
     if len(table) != 1:
         raise InputError(f"{server.url} gave no count for tile {tile.name}. Run again to resume.")
     return int(table["n"][0].as_py())

@@ -9,6 +9,8 @@ from skysieve.catalog.sdss.tiles import Sample, Tile
 # The limit of the main galaxy sample (Strauss et al. 2002).
 _MAIN_SAMPLE = "p.petroMag_r > 0 AND p.petroMag_r - p.extinction_r <= 17.77"
 
+COUNT_SCHEMA = pa.schema({"n": pa.int64(), "complete": pa.int8()})
+
 
 def _in_each_band(*stems: str) -> dict[str, pa.DataType]:
     return {f"p.{stem}_{band}": pa.float32() for stem in stems for band in "ugriz"}
@@ -16,13 +18,14 @@ def _in_each_band(*stems: str) -> dict[str, pa.DataType]:
 
 @dataclass(frozen=True)
 class Query:
+    """Each query's last column is one digit, so that a reply cut in mid-number is visibly short."""
+
     tables: str
     measures: dict[str, pa.DataType]
     condition: str = ""
 
     @property
     def columns(self) -> dict[str, pa.DataType]:
-        # `clean` is one digit and comes last, so a reply that is cut anywhere is visibly short.
         place = {"p.objID": pa.int64(), "p.ra": pa.float64(), "p.dec": pa.float64()}
         return place | self.measures | {"p.clean": pa.int8()}
 
@@ -43,7 +46,7 @@ class Query:
         return f"SELECT {', '.join(self.columns)} {self._from(tile)}"
 
     def count(self, tile: Tile) -> str:
-        return f"SELECT COUNT(*) AS n {self._from(tile)}"
+        return f"SELECT COUNT(*) AS n, 1 AS complete {self._from(tile)}"
 
 
 _GALAXY_MEASURES = {
