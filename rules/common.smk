@@ -74,5 +74,5 @@ def print_findings(report_rule):
     """Print the findings, unless this run had another target and they may be out of date."""
     if any(job.rule.name == report_rule.rule.name for job in workflow.dag.jobs):
         findings = Path(report_rule.output.findings).read_text(encoding="utf-8")
-        report = Path(report_rule.output.report).resolve()
-        print(f"\n{findings}\nReport: {report}", file=sys.stderr)
+        page = Path(report_rule.output.report).resolve()
+        print(f"\n{findings}\nReport: {page}", file=sys.stderr)
