@@ -124,7 +124,8 @@ rule plot_robustness:
             "tails.smoothing_arcmin",
             "tails.paper.map",
             "tails.paper.contours",
-            "tails.paper.robustness",
+            "tails.paper.robustness.smoothing_factors",
+            variants=list(VARIANTS),
         ),
     script:
         "../workflow/scripts/plot_robustness.py"

@@ -28,7 +28,7 @@ def _odd(width: int) -> int:
 
 Interval = Annotated[tuple[float, float], AfterValidator(_rising)]
 Colour = Annotated[tuple[str, str], AfterValidator(_two_bands)]
-Polygon = Annotated[tuple[tuple[float, float], ...], Field(min_length=3, max_length=2000)]
+Polygon = Annotated[tuple[tuple[float, float], ...], Field(min_length=3, max_length=20_000)]
 Factors = Annotated[tuple[Annotated[float, Field(ge=0.1, le=10)], ...], Field(max_length=10)]
 Side = Literal["north", "east", "south", "west"]
 
@@ -38,7 +38,7 @@ class Diagram(Section):
     """The two bands of the colour: `[r, i]` is r - i."""
     magnitude: str
     """The band on the other axis."""
-    polygons: tuple[Polygon, ...] | None = Field(None, min_length=1, max_length=100)
+    polygons: tuple[Polygon, ...] | None = Field(None, min_length=1, max_length=1000)
     """Enclosures, each a list of [colour, magnitude] corners. Default: derived from the excess
     of candidates over the field."""
 

@@ -14,7 +14,7 @@ from skysieve.plots.style import PAGE_IN, new_figure
 from skysieve.sky.grid import Grid
 
 HALO = [withStroke(linewidth=1.6, foreground="white")]
-_MARGINS_IN = 1.2, 0.6
+_MARGINS_IN = 1.35, 0.65
 _TALLEST_IN = 3.6
 
 
@@ -36,6 +36,7 @@ def map_figure(grid: Grid, box: Box) -> tuple[Figure, Axes]:
     aspect = (box[3] - box[2]) / (box[1] - box[0])
     height = min((PAGE_IN - _MARGINS_IN[0]) * aspect, _TALLEST_IN)
     figure = new_figure(max(height / aspect, 2) + _MARGINS_IN[0], max(height, 1.2) + _MARGINS_IN[1])
+    figure.set_layout_engine("compressed")
     axes = figure.add_subplot()
     label_sky(axes, grid.projection, box)
     return figure, axes

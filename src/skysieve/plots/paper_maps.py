@@ -44,7 +44,9 @@ def show_footprint(axes: Axes, sky: PaperMap) -> None:
 
 
 def fill_contours(axes: Axes, sky: PaperMap, level_sigma: float, box: Box) -> QuadContourSet:
-    levels = level_sigma + _STEPS_SIGMA
+    # In a small field the cluster fills the map, far above the usual levels.
+    stretch = 1 if sky.background.from_map else max(np.ceil(np.nanmax(sky.significance) / 10), 1)
+    levels = level_sigma + stretch * _STEPS_SIGMA
     colours = mpl.colormaps["inferno_r"](np.linspace(0.15, 0.95, len(levels)))
     x, y, heights = cropped(sky.grid, sky.significance, box)
     contours = axes.contourf(

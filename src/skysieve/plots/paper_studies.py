@@ -14,7 +14,7 @@ from skysieve.tails.paper.outline import Outline
 _COLUMNS = 4
 _CURVES = (
     ("training", "Training", BLUE, "o-"),
-    ("test", "Test, which stops training", GREY, "s:"),
+    ("test", "Test (stopping)", GREY, "s:"),
     ("unseen", "Unseen stars", VERMILION, "^--"),
 )
 
@@ -34,7 +34,7 @@ def search_plates(table: Table) -> Iterator[Plate]:
         axes.set(title=f"First layer: {rows['first_layer'][0]}", xlim=(-0.6, len(rows) - 0.4))
     panels[0].set_ylabel("Mean squared error")
     figure.supxlabel("Neurons in the second hidden layer", size="medium")
-    panels[-1].legend(loc="upper right")
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper left", ncols=3)
     caption = (
         f"Mean errors of {table['repeats'][0]} networks of each architecture, with their standard "
         "errors. Choose by the unseen stars, which neither trained nor stopped a network: the "

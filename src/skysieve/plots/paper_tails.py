@@ -44,17 +44,16 @@ def density_plates(outline: Outline, profiles: Table, clumps: Table) -> Iterator
     peaks = grid.projection.to_plane(clumps["ra"].value, clumps["dec"].value)
     sky_axes.plot(*peaks, "+", color="k", ms=5, mew=0.8)
     step = profiles.meta["step_deg"]
-    for arm, (colour, marker) in zip(outline.arms, _ARM_STYLES, strict=False):
-        rows = profiles[profiles["tail"] == arm.name]
+    for name, (colour, marker) in zip(dict.fromkeys(profiles["tail"]), _ARM_STYLES, strict=False):
+        rows = profiles[profiles["tail"] == name]
         radii, values = rows["radius"].value, rows["surface_density"].value
         gaps = np.flatnonzero(np.diff(radii) > 1.5 * max(step, grid.pixel_deg)) + 1
         line = np.insert(radii, gaps, np.nan), np.insert(values, gaps, np.nan)
-        graph.plot(*line, color=colour, marker=marker, ms=1.8, label=arm.name.capitalize())
+        graph.plot(*line, color=colour, marker=marker, ms=1.8, label=name.capitalize())
     graph.axhline(floor, color=GREY, linestyle="dashed", label="Field")
     graph.set(xlabel="Distance from the cluster (deg)", ylabel=_DENSITY_LABEL, xlim=(0, None))
-    if not outline.arms:
-        graph.set_ylim(0, 3 * floor or None)
-        graph.text(0.5, 0.6, "No contour leads away", ha="center", transform=graph.transAxes)
+    if graph.get_ylim()[1] > 10 * floor > 0:
+        graph.set_yscale("log")
     graph.legend(loc="upper right")
     caption = (
         "Smoothed probability times the density of stars, kept only for the cluster and the "
@@ -90,8 +89,9 @@ def luminosity_plates(outline: Outline, functions: Table, band: str) -> Iterator
         )
     graph.set(xlabel=f"{band} (mag)", ylabel=f"Stars per {meta['bin_mag']:g} mag")
     if graph.containers:
-        graph.set(yscale="log", ylim=(0.5, None))
-        graph.legend(loc="upper left")
+        graph.set_yscale("log")
+        graph.set_ylim(bottom=max(graph.get_ylim()[0], 0.5))
+        graph.legend()
     caption = (
         f"Stars with a probability above {meta['min_probability']:g} in the cluster's circle and "
         "inside the contours, rescaled to agree in the shaded range. As in the paper, field stars "

@@ -108,4 +108,6 @@ def _output_ratio(summary: Mapping[str, Any]) -> Plate:
         "The networks' mean output for field stars over that for cluster stars: 0 is a perfect "
         "separation and 1 is none. Each star is scored by a network that never saw it."
     )
+    if len(summary["bands"]) == 1:
+        caption += " With one band, stars of equal magnitude look alike, so the ratio stays near 1."
     return Plate("fig07_output_ratio", "Separation by magnitude (Figure 7)", caption, figure)

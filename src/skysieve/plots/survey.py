@@ -12,7 +12,7 @@ from skysieve.arrays import Floats
 from skysieve.catalog.stars import Stars
 from skysieve.plots.panels import HALO, box_around, colour_bar, map_figure, point_out_cluster
 from skysieve.plots.sky import show_image
-from skysieve.plots.style import BLUE, GREY, VERMILION, Plate, new_figure
+from skysieve.plots.style import BLUE, GREY, SKY, VERMILION, Plate, new_figure
 from skysieve.sky.grid import block_sum
 from skysieve.sky.regions import Box
 from skysieve.sky.smoothing import gaussian, ratio
@@ -61,8 +61,13 @@ def _draw_region(axes: Axes, field: Field, name: str, box: Box, number: int) -> 
     (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
     x, y = x.clip(right, left), y.clip(bottom, top)
     if np.ptp(x) and np.ptp(y):
-        place = (x.min() + x.max()) / 2, y.max() - 0.04 * (top - bottom)
-        axes.text(*place, name, ha="center", va="top", path_effects=HALO, in_layout=False)
+        place = (x.min() + x.max()) / 2, y.min() + 0.03 * (top - bottom)
+        axes.text(*place, name, ha="center", va="bottom", path_effects=HALO, in_layout=False)
+
+
+def _draw_stars(axes: Axes, field: Field, stars: Stars, size: float) -> None:
+    dots = field.projection.to_plane(stars.ra, stars.dec)
+    axes.plot(*dots, ".", color="k", ms=size, mew=0, rasterized=True)
 
 
 def _draw_close_up(axes: Axes, field: Field, near: Stars) -> None:
@@ -73,8 +78,7 @@ def _draw_close_up(axes: Axes, field: Field, near: Stars) -> None:
     x = left - margin - side if left > -right else right + margin
     y = top - margin - side if top > -bottom else bottom + margin
     inset = axes.inset_axes((x, y, side, side), transform=axes.transData)
-    dots = field.projection.to_plane(near.ra, near.dec)
-    inset.plot(*dots, ".", color="k", ms=0.7, mew=0, rasterized=True)
+    _draw_stars(inset, field, near, size=0.7)
     ends = np.array([-_INSET_HALF_DEG, _INSET_HALF_DEG])
     inset.set(xlim=-ends, ylim=ends, xticks=[], yticks=[])
 
@@ -82,18 +86,24 @@ def _draw_close_up(axes: Axes, field: Field, near: Stars) -> None:
 def _stars(
     field: Field, near: Stars, catalog: Mapping[str, Any], regions: Mapping[str, Box]
 ) -> Plate:
-    area = field.coverage * field.grid.pixel_area_deg2
-    figure, axes = _binned_map(field, field.counts, area, "Stars (deg$^{-2}$)", "cividis")
+    if len(near) > 0.9 * catalog["stars"]:
+        figure, axes = map_figure(field.grid, box_around(field.grid, field.coverage > 0))
+        covered = np.where(field.core_coverage > 0, 0, np.nan)
+        show_image(axes, field.core_grid, covered, "Greys", vmin=0, vmax=1, interpolation="none")
+        _draw_stars(axes, field, near, size=float(np.clip(130 / len(near) ** 0.5, 0.7, 3)))
+    else:
+        area = field.coverage * field.grid.pixel_area_deg2
+        figure, axes = _binned_map(field, field.counts, area, "Stars (deg$^{-2}$)", "cividis")
     bright, faint = catalog["magnitude_range"]
     caption = (
-        f"The density of the {catalog['stars']:,} stars with {bright:g} < "
-        f"{catalog['reference_band']} < {faint:g} that passed the cuts. Grey is not covered."
+        f"The {catalog['stars']:,} stars with {bright:g} < {catalog['reference_band']} < "
+        f"{faint:g} that passed the cuts. Grey is not covered."
     )
     for other in field.overdensities:
         x, y = map(float, field.projection.to_plane(other.ra, other.dec))
-        axes.add_artist(Circle((x, y), other.radius_deg, fill=False, color="w", linewidth=0.7))
+        axes.add_artist(Circle((x, y), other.radius_deg, fill=False, color=SKY, linewidth=0.7))
     if field.overdensities:
-        caption += " White circles mark other overdensities, which are masked."
+        caption += " Blue circles mark other overdensities, which are masked."
     if 1 < len(regions) <= _MOST_NAMED:
         for number, (name, box) in enumerate(regions.items()):
             _draw_region(axes, field, name, box, number)

@@ -81,6 +81,8 @@ def _walk(terrain: _Terrain, angle_deg: float, inner_deg: float, gap_deg: float)
         steps = np.abs(position - tip)
         ahead = _within(position - tip, tip, _HEADING_HALF_ANGLE_DEG) | (steps <= slack)
         ahead &= ~taken & (np.abs(position) > abs(tip)) & (steps <= gap_deg + _LONGEST_HOLE_DEG)
+        # However wide a hole is, the walk may not drift farther sideways than across a gap.
+        ahead &= np.abs((position / tip).imag) * abs(tip) <= gap_deg + slack
         rows = np.flatnonzero(ahead)[np.argsort(steps[ahead], kind="stable")]
         nearest = rows[np.unique(patches[rows], return_index=True)[1]]
         reached = [

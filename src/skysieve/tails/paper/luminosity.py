@@ -76,8 +76,9 @@ def _match_range(cluster_mags: Floats) -> tuple[float, float]:
 def luminosity_functions(groups: dict[str, Group], settings: LuminositySettings) -> Table:
     """Count each group by magnitude. `scale` matches it to the cluster, or is NaN if it cannot."""
     match = settings.match_mag or _match_range(groups[CLUSTER].mags)
-    steps = np.concatenate([group.mags for group in groups.values()]) // settings.bin_mag
-    edges = np.arange(steps.min(), steps.max() + 2) * settings.bin_mag if len(steps) else np.ones(1)
+    steps = np.concatenate([group.mags for group in groups.values()]) / settings.bin_mag
+    first, last = (np.floor(steps.min()), np.ceil(steps.max())) if len(steps) else (0, 0)
+    edges = np.arange(first, last + 1) * settings.bin_mag
     field = groups[FIELD]
     field_deg2 = np.histogram(field.mags, edges)[0] / (field.area_deg2 or np.nan)
     rows = []

@@ -48,6 +48,8 @@ class PaperMap:
     """Covered pixels that are clear of the cluster and of other overdensities."""
     background: Background
     smoothing_arcmin: float
+    outer_density_deg2: float
+    """The unsmoothed surface density of the sky beyond the cluster."""
 
     @property
     def significance(self) -> Floats:
@@ -175,4 +177,5 @@ def smooth_map(
         _clear_sky(field, grid, field.cluster_radius_deg + 2 * smoothing_arcmin / 60),
         Background(total / stars, shot_noise, from_map=False),
         smoothing_arcmin,
+        density_deg2 * total / stars,
     ).against(footprint)

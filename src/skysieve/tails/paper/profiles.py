@@ -5,12 +5,14 @@ from astropy.table import Table
 from scipy import ndimage
 
 from skysieve.arrays import Floats
-from skysieve.tails.paper.outline import Outline
+from skysieve.tails.paper.outline import CLUSTER, Outline
 
 
 def field_density_deg2(outline: Outline) -> float:
     """Return the surface density that field stars alone give in R0."""
     sky = outline.sky
+    if not sky.background.from_map:  # Smoothing spreads the cluster over so small a field.
+        return sky.outer_density_deg2
     pixels = sky.is_background & outline.region & ~outline.arm_pixels
     return float(np.median(sky.surface_density_deg2[pixels if pixels.any() else sky.is_background]))
 
@@ -21,18 +23,20 @@ def cleaned_density_deg2(outline: Outline) -> Floats:
 
 
 def radial_profiles(outline: Outline, step_deg: float) -> Table:
-    """Average the surface density inside the contour, in rings, on each arm's side."""
+    """Average the surface density inside the contour, in rings, on each arm's side or all round."""
     grid, density = outline.sky.grid, outline.sky.surface_density_deg2
     x, y = grid.centres()
     rings = (grid.radii_deg() / step_deg).astype(int)
     cluster = outline.kept & ~outline.arm_pixels
-    rows = []
+    sides = {}
     for arm in outline.arms:
         angle = np.radians(arm.position_angle_deg)
-        pixels = arm.pixels | (cluster & (x * np.sin(angle) + y * np.cos(angle) > 0))
+        sides[arm.name] = arm.pixels | (cluster & (x * np.sin(angle) + y * np.cos(angle) > 0))
+    rows = []
+    for name, pixels in (sides or {CLUSTER: cluster}).items():
         counts, totals = np.bincount(rings[pixels]), np.bincount(rings[pixels], density[pixels])
         rows += [
-            (arm.name, (ring + 0.5) * step_deg, totals[ring] / counts[ring])
+            (name, (ring + 0.5) * step_deg, totals[ring] / counts[ring])
             for ring in np.flatnonzero(counts)
         ]
     return Table(

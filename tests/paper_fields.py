@@ -1,0 +1,59 @@
+"""The paper's method on a small simulated field, through the library."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from skysieve.catalog.stars import Stars
+from skysieve.config.paper import ContourSettings, MapSettings
+from skysieve.config.simulation import SimulatedStars
+from skysieve.config.tails import Cluster
+from skysieve.simulate.survey import Survey
+from skysieve.tails.field import Field
+from skysieve.tails.paper.contours import outline_tails
+from skysieve.tails.paper.maps import smooth_map
+from skysieve.tails.paper.training import train_paper
+from skysieve.tails.sample import Sample, draw_sample
+from skysieve.tails.scoring import sum_scores
+from skysieve.tails.survey import survey_field
+
+BANDS = tuple("ugriz")
+
+
+@dataclass(frozen=True)
+class SimulatedField:
+    survey: Survey
+    stars: Stars
+    components: np.ndarray
+    field: Field
+    sample: Sample
+
+
+@cache
+def simulated_field(seed=0, tail_strength=1.0):
+    box = {"ra": (225, 235), "dec": (-3, 4)}
+    survey = Survey(SimulatedStars(simulate="pal5", tail_strength=tail_strength, **box), seed)
+    catalog, components = survey.tables()
+    column = {name: np.asarray(catalog[name]) for name in catalog.column_names}
+    mags = np.stack([column[f"psfMag_{b}"] - column[f"extinction_{b}"] for b in BANDS], axis=1)
+    mags[mags < 0] = np.nan
+    r = mags[:, 2]
+    passes = (column["type"] == 6) & (column["psfMag_r"] - column["expMag_r"] < 0.05)
+    passes &= (r >= 14) & (r <= 22)
+    stars = Stars(BANDS, column["ra"], column["dec"], mags, r, column["extinction_r"] / 2.751)[
+        passes
+    ]
+    field = survey_field(lambda: [stars], Cluster(ra=229.022, dec=-0.112))
+    kinds = np.asarray(components["component"].cast("string"))[passes]
+    return SimulatedField(survey, stars, kinds, field, draw_sample([stars], field, seed))
+
+
+@cache
+def paper_run(seed=0, tail_strength=1.0):
+    """Return the model, the stars' scores, the map and its outline."""
+    made = simulated_field(seed, tail_strength)
+    model = train_paper(made.sample, made.field, seed=seed)
+    scores = model.score(made.stars)
+    sky = smooth_map(sum_scores(made.stars, scores, made.field), made.field, MapSettings())
+    return model, scores, sky, outline_tails(sky, made.field, ContourSettings())
