@@ -92,7 +92,7 @@ class Tail:
 # The radii are typical of fits to Pal 5's SDSS stars. With the roots of the tails, 950 members lie
 # within 0.13 deg.
 PAL5_CLUSTER = KingCluster(core_radius_arcmin=3.4, tidal_radius_arcmin=11.0, stars=940)
-# M5's radii are from Harris (1996). Most of its stars fall in the hole that crowding leaves.
+# Most of M5's stars fall in the hole that crowding leaves.
 M5_CLUSTER = KingCluster(core_radius_arcmin=0.44, tidal_radius_arcmin=23.6, stars=45_000)
 
 # Beyond the S at the centre, the track follows Price-Whelan et al. 2019 and the widths follow

@@ -5,6 +5,7 @@ catalog, components = survey.tables()
 truth = survey.truth()
 """
 
+import math
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
@@ -27,6 +28,7 @@ from skysieve.simulate.conditions import (
     PIXEL_DEC,
     PIXEL_DEG,
     PIXEL_RA,
+    ROWS,
     Conditions,
     pixel_of,
 )
@@ -76,7 +78,7 @@ class Survey:
     def batches(self, threads: int = 1) -> Iterator[Tables]:
         """Yield the catalogue patch by patch, each with its sources' true components."""
         settings = self.settings
-        layers = list(field_layers(settings.density, settings.galaxies))
+        layers = list(field_layers(settings.density / self._passes, settings.galaxies))
         members = draw_cluster_stars(
             settings.density, settings.tail_strength, self.conditions, self._rng(_CLUSTERS)
         )
@@ -84,7 +86,7 @@ class Survey:
             range(first // _PATCH_PIXELS, last // _PATCH_PIXELS + 1)
             for first, last in pixel_of(np.array(settings.ra), np.array(settings.dec))
         )
-        patches, empty = list(product(rows, columns)), True
+        patches, empty = list(product(rows, columns, range(self._passes))), True
         with ThreadPoolExecutor(threads) as pool:
             for start in range(0, len(patches), threads):
                 group = patches[start : start + threads]
@@ -164,6 +166,11 @@ class Survey:
             ],
         }
 
+    @property
+    def _passes(self) -> int:
+        """A dense survey fills each patch in several passes, so that memory stays flat."""
+        return math.ceil(self.settings.density * (1 + 3 * self.settings.galaxies) / 4)
+
     def _rng(self, *stream: int) -> np.random.Generator:
         return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=stream))
 
@@ -178,10 +185,10 @@ class Survey:
         return (ra >= west) & (ra < east) & (dec >= south) & (dec < north)
 
     def _patch(
-        self, patch: tuple[int, int], layers: list[Layer], members: Sources
+        self, patch: tuple[int, int, int], layers: list[Layer], members: Sources
     ) -> Tables | None:
-        row, column = patch
-        conditions, number = self.conditions, row * COLUMNS + column
+        row, column, turn = patch
+        conditions, number = self.conditions, (turn * ROWS + row) * COLUMNS + column
         rows, columns = np.indices((_PATCH_PIXELS, _PATCH_PIXELS)).reshape(2, -1)
         rows, columns = rows + row * _PATCH_PIXELS, columns + column * _PATCH_PIXELS
         corners = np.array([[-1], [1]]) * PIXEL_DEG / 2
@@ -193,6 +200,7 @@ class Survey:
         rng = self._rng(_FIELD, number)
         member_row, member_column = pixel_of(members.ra, members.dec)
         here = (member_row // _PATCH_PIXELS == row) & (member_column // _PATCH_PIXELS == column)
+        here &= np.arange(len(members)) % self._passes == turn
         field = [layer.draw(rows, columns, conditions, rng) for layer in layers]
         sources = Sources.concatenate([*field, members.where(here)])
         # Shuffled before they are numbered, so that neither order nor id tells the component.
