@@ -10,6 +10,8 @@ from skysieve.photoz.estimates import Estimates
 from skysieve.photoz.metrics import all_metrics, equal_bins
 from skysieve.storage import BundleFormat, PathLike
 
+U_R_CUT = 2.22
+"""Strateva et al. (2001) call a galaxy early if its u-r is above this."""
 _FORMAT = BundleFormat("set of held-out estimates", 1)
 
 

@@ -42,22 +42,21 @@ class SavedModel:
     model: Model
     metrics: dict[str, Any]
     """As measured when it was trained."""
-    simulated: bool = False
-    """Whether it was trained on simulated galaxies."""
 
     def save(self, path: PathLike) -> None:
-        details = {
-            "method": self.model.method,
-            "metrics": self.metrics,
-            "simulated": self.simulated,
-        }
+        details = {"method": self.model.method, "metrics": self.metrics}
         _FORMAT.write(path, _flatten(self.model, "model"), details)
 
     @classmethod
-    def load(cls, path: PathLike) -> Self:
+    def load(cls, path: PathLike, method: str | None = None) -> Self:
+        """Refuses a model of another method than `method`, if that is given."""
         arrays, details = _FORMAT.read(path)
+        if method not in (None, details["method"]):
+            raise InputError(
+                f"{path} holds a `{details['method']}` model, but the run asks for `{method}`. "
+                f"Set `methods: [{details['method']}]`."
+            )
         try:
-            model = _rebuild(_MODELS[details["method"]], "model", arrays)
-            return cls(model, details["metrics"], details["simulated"])
+            return cls(_rebuild(_MODELS[details["method"]], "model", arrays), details["metrics"])
         except KeyError as error:
             raise InputError(f"{path} is damaged: it lacks {error}. Train it again.") from None

@@ -11,7 +11,7 @@ from skysieve.config.photoz import PaperNetworkSettings
 from skysieve.errors import InputError
 from skysieve.network.ensemble import side_by_side
 from skysieve.photoz.estimates import Estimates
-from skysieve.photoz.evaluation import HeldOut, type_colours
+from skysieve.photoz.evaluation import U_R_CUT, HeldOut, type_colours
 from skysieve.photoz.features import Inputs
 from skysieve.photoz.metrics import point_metrics, split_gain
 from skysieve.photoz.paper import PaperModel
@@ -20,7 +20,7 @@ from skysieve.photoz.sample import Selection, choose_kind, measurements_of, reds
 from skysieve.photoz.splits import Split, shuffled_places
 from skysieve.photoz.trained import Trained
 from skysieve.photoz.training_range import TrainingRange
-from skysieve.photoz.type_clusters import U_R_CUT, TypeClusters
+from skysieve.photoz.type_clusters import TypeClusters
 
 _FEWEST_PER_TYPE = 50
 _BOOTSTRAP_SAMPLES = 200

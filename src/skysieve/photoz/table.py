@@ -8,7 +8,8 @@ import numpy as np
 
 from skysieve.arrays import Bools, Floats, Ints
 from skysieve.catalog.galaxies import Galaxies
-from skysieve.config.photoz import PaperNetworkSettings, TableSettings
+from skysieve.config.photoz import PaperNetworkSettings
+from skysieve.errors import InputError
 from skysieve.network.ensemble import side_by_side
 from skysieve.photoz.features import Inputs
 from skysieve.photoz.metrics import bootstrap_rms, point_metrics, split_gain
@@ -58,6 +59,11 @@ class TableSample:
                 skipped[kind + suffix] = "the catalogue lacks petroR50 or petroR90"
             else:
                 features[kind + suffix] = inputs.features(inputs.values(measured))
+        if not features:
+            raise InputError(
+                "Table 1 needs Petrosian, model or dereddened magnitudes, and photoz.training has "
+                f"only {', '.join(kinds)} ones."
+            )
         usual = measurements_of(galaxies, choose_kind(galaxies, None))[spectra.kept]
         types = fit_types(galaxies, Inputs.choose(usual, None, False, False), settings, seed)
         p_early = types.p_early(galaxies)
@@ -122,7 +128,7 @@ def fit_cell(
 
 
 def assemble_table(
-    sample: TableSample, cells: dict[tuple[str, str], Cell], settings: TableSettings, seed: int
+    sample: TableSample, cells: dict[tuple[str, str], Cell], resamplings: int, seed: int
 ) -> dict[str, Any]:
     """Return `rows` (one per pattern and sample, `mixed` included), `split_gains` and `skipped`."""
     rows, gains, z_spec = [], {}, sample.z_spec
@@ -132,12 +138,12 @@ def assemble_table(
         for name, cell in found.items():
             tested = np.isfinite(cell.z_phot)
             errors = cell.z_phot[tested] - z_spec[tested]
-            spread = bootstrap_rms([errors], settings.bootstrap_samples, seed).std()
+            spread = bootstrap_rms([errors], resamplings, seed).std()
             labels = {"pattern": pattern, "sample": name}
             labels["hidden_layers"] = "-".join(map(str, cell.hidden_layers))
             measured = point_metrics(cell.z_phot[tested], z_spec[tested])
             rows.append(labels | measured | {"rms_error": float(spread)})
         pair = np.stack([found["all"].z_phot, found["mixed"].z_phot]) - z_spec
         unsplit, mixed = pair[:, np.isfinite(pair).all(axis=0)]
-        gains[pattern] = split_gain(unsplit, mixed, settings.bootstrap_samples, seed)
+        gains[pattern] = split_gain(unsplit, mixed, resamplings, seed)
     return {"rows": rows, "split_gains": gains, "skipped": sample.skipped}

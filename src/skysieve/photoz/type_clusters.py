@@ -14,8 +14,6 @@ from skysieve.photoz.measurements import colours_of
 from skysieve.photoz.sample import FEWEST_GALAXIES, measurements_of, not_galaxies
 from skysieve.photoz.training_range import robust_scaling
 
-U_R_CUT = 2.22
-"""Strateva et al. (2001) call a galaxy early if its u-r is above this."""
 # A colour this many spreads from the median is a failed measurement, and could take a centre.
 _WILD_SPREADS = 6
 
