@@ -50,10 +50,10 @@ _LOGITS = _logit(LEVELS)
 def _interpolate(at: Floats, knots: Floats, values: Floats) -> Floats:
     """Interpolate each row of `values`, given on a rising row of `knots`, and extend its ends."""
     knots = np.broadcast_to(knots, values.shape)
-    right = np.ones(np.broadcast_shapes(at.shape, (len(values), 1)), np.uint8)
+    passed = np.ones(np.broadcast_shapes(at.shape, (len(values), 1)), np.uint8)
     for knot in knots.T[1:-1]:
-        right += knot[:, np.newaxis] < at
-    right = right + np.arange(0, values.size, values.shape[1])[:, np.newaxis]
+        passed += knot[:, np.newaxis] < at
+    right = passed + np.arange(0, values.size, values.shape[1])[:, np.newaxis]
     knots, values = knots.ravel(), values.ravel()
     start, low = knots[right - 1], values[right - 1]
     share = (at - start) / np.maximum(knots[right] - start, 1e-12)

@@ -10,7 +10,6 @@ import numpy as np
 from skysieve.arrays import Bools, Floats, Ints
 from skysieve.photoz.distributions import interval
 
-
 REDSHIFT_EDGES = np.linspace(0, 8, 1601)
 """The bins in which a catalogue's estimates are counted."""
 

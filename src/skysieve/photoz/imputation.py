@@ -31,7 +31,7 @@ class Imputer:
         for known, rows in missing_patterns(values):
             by_known, by_unknown = self.covariance[known], self.covariance[~known]
             slopes = np.linalg.solve(by_known[:, known], by_known[:, ~known])
-            gaps = np.ix_(rows, ~known)
+            gaps = (rows[:, np.newaxis], np.flatnonzero(~known))
             expected[gaps] = (
                 self.mean[~known] + (values[rows][:, known] - self.mean[known]) @ slopes
             )

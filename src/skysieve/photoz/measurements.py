@@ -33,7 +33,7 @@ class Measurements:
 
     @property
     def complete(self) -> Bools:
-        return np.asarray(np.isfinite(self.mags).all(axis=1))
+        return complete_rows(self.mags)
 
     def mag(self, band: str) -> Floats:
         return self.mags[:, self.bands.index(band)]
@@ -48,6 +48,10 @@ class Measurements:
         columns = [self.bands.index(band) for band in bands]
         mags, errors = self.mags[:, columns], self.errors[:, columns]
         return replace(self, bands=tuple(bands), mags=mags, errors=errors)
+
+
+def complete_rows(values: Floats) -> Bools:
+    return np.asarray(np.isfinite(values).all(axis=1))
 
 
 def colours_of(mags: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """The `mixture` method's trained model: soft types, and an ensemble of mixture-density networks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
@@ -21,6 +21,7 @@ from skysieve.photoz.distributions import (
 from skysieve.photoz.estimates import Estimates
 from skysieve.photoz.features import Inputs
 from skysieve.photoz.imputation import Imputer
+from skysieve.photoz.measurements import complete_rows
 from skysieve.photoz.sample import measurements_of, not_galaxies
 from skysieve.photoz.training_range import TrainingRange
 from skysieve.photoz.type_mixture import TypeMixture
@@ -54,8 +55,8 @@ class MixtureModel:
     range: TrainingRange
     ensemble: Ensemble
     """Its networks describe the square root of redshift, whose errors are nearly symmetric."""
-    calibration: Calibration = Calibration()
-    incomplete_calibration: Calibration = Calibration()
+    calibration: Calibration = field(default_factory=Calibration)
+    incomplete_calibration: Calibration = field(default_factory=Calibration)
 
     @property
     def inputs(self) -> Inputs:
@@ -69,7 +70,7 @@ class MixtureModel:
         """Return distributions before calibration. `voters` (networks, galaxies) picks networks."""
         count = len(self.ensemble.networks)
         voters = np.ones((count, len(values)), bool) if voters is None else voters
-        complete = np.isfinite(values).all(axis=1)
+        complete = complete_rows(values)
         absent_bands = np.isnan(self.inputs.mags(values)).sum(axis=1)
         fillable = ~complete & (3 * absent_bands <= len(self.inputs.bands))
         quantiles = np.full((len(values), len(LEVELS)), np.nan, np.float32)
@@ -96,7 +97,7 @@ class MixtureModel:
 
     def finish(self, values: Floats, raw: Floats, not_galaxy: Bools) -> Estimates:
         """Calibrate raw distributions, widen those beyond the training range, and flag them."""
-        incomplete = np.isnan(values).any(axis=1)
+        incomplete = ~complete_rows(values)
         quantiles = self.calibration(raw)
         quantiles[incomplete] = self.incomplete_calibration(raw[incomplete])
         widening = self.range.widening(self.inputs.features(values))

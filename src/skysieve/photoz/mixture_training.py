@@ -17,6 +17,7 @@ from skysieve.photoz.estimates import Estimates
 from skysieve.photoz.evaluation import HeldOut, type_colours
 from skysieve.photoz.features import Inputs
 from skysieve.photoz.imputation import Imputer
+from skysieve.photoz.measurements import complete_rows
 from skysieve.photoz.mixture import Encoder, MixtureModel
 from skysieve.photoz.sample import Selection, measurements_of, not_galaxies, redshifts_of
 from skysieve.photoz.splits import shuffled_places
@@ -32,11 +33,18 @@ _PRIOR_PRECISION = 1.3
 _CALIBRATION_PARTS = 5
 
 
+def hidden_layers_for(galaxy_count: int) -> tuple[int, ...]:
+    """Size the networks so that they cannot memorise the set, and so need no early stopping."""
+    width = int(np.clip(galaxy_count**0.25, 4, 20))
+    return (width,) * (2 if galaxy_count < 2000 else 3)
+
+
 def _fit_network(
     encoder: Encoder,
     scaling: Scaling,
     values: Floats,
     redshifts: Floats,
+    layers: tuple[int, ...],
     settings: MixtureSettings,
     task: tuple[Bools, np.random.Generator],
 ) -> Perceptron:
@@ -48,7 +56,7 @@ def _fit_network(
     centre, spread = roots.mean(), max(roots.std(), 1e-6)
     weights = np.repeat([1, _SPOILED_WEIGHT], [len(rows), len(spoiled)])
 
-    architecture = Architecture((inputs.shape[1], *settings.hidden_layers, 3 * settings.components))
+    architecture = Architecture((inputs.shape[1], *layers, 3 * settings.components))
     start = 0.5 * architecture.random_weights(rng)
     _, centres, log_widths = np.split(architecture.matrices(start)[-1], 3)
     centres[:, -1], log_widths[:, -1] = np.linspace(-0.5, 0.5, settings.components), -1
@@ -95,7 +103,7 @@ def train_mixture(
         inputs.values(measurements_of(galaxies, inputs.kind)),
         redshifts_of(galaxies),
     )
-    complete, not_galaxy = np.isfinite(values).all(axis=1), not_galaxies(galaxies)
+    complete, not_galaxy = complete_rows(values), not_galaxies(galaxies)
     selection = spectra.cut("an input is missing", complete)
     places = shuffled_places(galaxies.object_key, seed)
 
@@ -113,7 +121,8 @@ def train_mixture(
     tasks = zip(
         selection.kept & ~unseen, np.random.default_rng(seed).spawn(len(unseen)), strict=True
     )
-    fit = partial(_fit_network, encoder, scaling, values, redshifts, settings)
+    layers = settings.hidden_layers or hidden_layers_for(len(np.unique(places[selection.kept])))
+    fit = partial(_fit_network, encoder, scaling, values, redshifts, layers, settings)
     ensemble = Ensemble(scaling, tuple(side_by_side(fit, tasks, threads)))
     model = MixtureModel(encoder, Imputer.fit(values[selection.kept & inside]), limits, ensemble)
 
@@ -142,7 +151,8 @@ def train_mixture(
     traits = "colours and concentration" if inputs.has_concentration else "colours alone"
     notes = [
         f"Types come from {traits}.",
-        f"The ensemble has {len(unseen)} networks. Each training galaxy is estimated by the "
+        f"The ensemble has {len(unseen)} networks with hidden layers of "
+        f"{'-'.join(map(str, layers))}. Each training galaxy is estimated by the "
         f"{settings.repeats} that never saw it.",
     ]
     return Trained.of(model, held_out, selection, notes, calibration=vars(model.calibration))

@@ -10,6 +10,7 @@ from skysieve.errors import InputError
 from skysieve.photoz.distributions import LEVELS, interval, keep_positive, widen
 from skysieve.photoz.estimates import Estimates
 from skysieve.photoz.features import Inputs
+from skysieve.photoz.measurements import complete_rows
 from skysieve.photoz.regression import Regression
 from skysieve.photoz.sample import measurements_of, not_galaxies
 from skysieve.photoz.training_range import TrainingRange
@@ -35,7 +36,7 @@ class PaperModel:
             )
         values = self.inputs.values(measurements_of(galaxies, self.inputs.kind))
         features, p_early = self.inputs.features(values), self.types.p_early(galaxies)
-        missing = np.isnan(values).any(axis=1) | np.isnan(p_early)
+        missing = ~complete_rows(values) | np.isnan(p_early)
         widening = self.range.widening(features)
         z_phot = np.full(len(values), np.nan, np.float32)
         quantiles = np.full((len(values), len(LEVELS)), np.nan, np.float32)

@@ -13,6 +13,7 @@ from skysieve.network.ensemble import side_by_side
 from skysieve.photoz.estimates import Estimates
 from skysieve.photoz.evaluation import U_R_CUT, HeldOut, type_colours
 from skysieve.photoz.features import Inputs
+from skysieve.photoz.measurements import complete_rows
 from skysieve.photoz.metrics import point_metrics, split_gain
 from skysieve.photoz.paper import PaperModel
 from skysieve.photoz.regression import SET_SIZES, Regression
@@ -83,7 +84,7 @@ def train_paper(
 ) -> Trained:
     values, z_spec = inputs.values(measurements_of(galaxies, inputs.kind)), redshifts_of(galaxies)
     features, types = inputs.features(values), fit_types(galaxies, inputs, settings, seed)
-    complete, p_early = np.isfinite(values).all(axis=1), types.p_early(galaxies)
+    complete, p_early = complete_rows(values), types.p_early(galaxies)
     selection, samples = paper_samples(
         galaxies, spectra, complete, p_early, settings.max_petrosian_r
     )

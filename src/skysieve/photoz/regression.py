@@ -64,4 +64,5 @@ class Regression:
         return cls(network, np.quantile(errors, LEVELS), rms(errors), fit.epoch)
 
     def z_phot(self, features: Floats) -> Floats:
-        return np.maximum(self.network.outputs(features)[0, 0], 0)
+        z_phot: Floats = np.maximum(self.network.outputs(features)[0, 0], 0)
+        return z_phot

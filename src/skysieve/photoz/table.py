@@ -12,6 +12,7 @@ from skysieve.config.photoz import PaperNetworkSettings
 from skysieve.errors import InputError
 from skysieve.network.ensemble import side_by_side
 from skysieve.photoz.features import Inputs
+from skysieve.photoz.measurements import complete_rows
 from skysieve.photoz.metrics import bootstrap_rms, point_metrics, split_gain
 from skysieve.photoz.paper_training import fit_types, paper_samples
 from skysieve.photoz.regression import SET_SIZES, Regression
@@ -67,7 +68,7 @@ class TableSample:
         usual = measurements_of(galaxies, choose_kind(galaxies, None))[spectra.kept]
         types = fit_types(galaxies, Inputs.choose(usual, None, False, False), settings, seed)
         p_early = types.p_early(galaxies)
-        complete = np.isfinite(np.column_stack([p_early, *features.values()])).all(axis=1)
+        complete = complete_rows(np.column_stack(list(features.values())))
         kept = paper_samples(galaxies, spectra, complete, p_early, settings.max_petrosian_r)[0].kept
         return cls(
             {pattern: values[kept] for pattern, values in features.items()},

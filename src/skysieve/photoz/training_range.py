@@ -10,7 +10,7 @@ from skysieve.network.ensemble import Scaling
 
 MAX_FAINTER_MAG = 1.0
 """A galaxy that is more than this past the training set's faint end gets no estimate."""
-_LEAST_WIDENING, _MOST_WIDENING, _WIDENING_PER_SPREAD = 1.2, 3.0, 1.0
+_LEAST_WIDENING, _MOST_WIDENING, _WIDENING_PER_SPREAD = 1.2, 3.0, 0.4
 
 
 def robust_scaling(values: Floats) -> Scaling:

@@ -92,8 +92,8 @@ def pit_plate(metrics: dict[str, Any]) -> Plate:
     axes.axhspan(1 - noise, 1 + noise, color=NO_DATA, linewidth=0)
     for name, part in {**metrics["by_type"], "all": metrics}.items():
         heights = np.array(part["pit_counts"]) / part["count"] / np.diff(edges)
-        style = {"color": TYPE_COLOURS[name], "linewidth": 1.3 if name == "all" else 0.7}
-        axes.stairs(heights, edges, baseline=None, label=name.capitalize(), **style)
+        colour, width = TYPE_COLOURS[name], 1.3 if name == "all" else 0.7
+        axes.stairs(heights, edges, baseline=None, label=name.capitalize(), color=colour, lw=width)
     axes.set(xlim=(0, 1), ylim=(0, 1.25 * axes.get_ylim()[1]), ylabel="Relative frequency")
     axes.set_xlabel("Probability below the spectroscopic redshift")
     axes.legend(ncols=3, loc="lower center")

@@ -24,7 +24,7 @@ def scatter_plate(held_out: HeldOut) -> Plate:
         "All": (held_out.z_unsplit, unsplit) if unsplit.any() else (estimates.z_phot, tested),
     }
     ends = np.array([0, 1.15 * np.quantile(z_spec[tested], 0.999)])
-    edges = np.linspace(*ends, int(np.clip(np.sqrt(tested.sum()), 40, 150)))
+    edges = np.linspace(0, ends[1], int(np.clip(np.sqrt(tested.sum()), 40, 150)))
     images = [np.histogram2d(z[rows], z_spec[rows], edges)[0] for z, rows in samples.values()]
     norm = LogNorm(1, max(10, np.max(images)))
     figure = new_figure(PAGE_IN, 2.6)
