@@ -3,23 +3,26 @@ import re
 from skysieve.workflow.sources import missing_tiles
 
 with stop_on_mistake():
-    MISSING_TILES = missing_tiles(SETTINGS)
+    DOWNLOADS = list(missing_tiles(SETTINGS))
+
+if DOWNLOADS and workflow.global_resources.get("skyserver_connections") is None:
+    workflow.register_resource("skyserver_connections", 2)
 
 # Only absent tiles have a rule, so no change of code or settings, nor --forceall, fetches again.
-if MISSING_TILES:
-    if workflow.global_resources.get("skyserver_connections") is None:
-        workflow.register_resource("skyserver_connections", 2)
+for tile_label, tile_folder, tile_requests in DOWNLOADS:
 
-    rule download_tile:
+    rule:
         """Fetch one tile from SkyServer into the cache, checked against a count."""
+        name:
+            f"download_{tile_label}_tile"
         output:
-            tile="{tile}.parquet",
+            tile=tile_folder + "/{tile}.parquet",
         log:
-            LOGS + "/download_tile/{tile}.log",
+            f"{LOGS}/download_{tile_label}/{{tile}}.log",
         benchmark:
-            LOGS + "/download_tile/{tile}.tsv"
+            f"{LOGS}/download_{tile_label}/{{tile}}.tsv"
         wildcard_constraints:
-            tile="|".join(map(re.escape, MISSING_TILES)),
+            tile="|".join(map(re.escape, tile_requests)),
         localrule: True
         conda:
             ENVIRONMENT
@@ -29,6 +32,6 @@ if MISSING_TILES:
             runtime=minutes(120),
             skyserver_connections=1,
         params:
-            uses=lambda wildcards: {"request": MISSING_TILES[wildcards.tile]},
+            uses=lambda wildcards, requests=tile_requests: requests[wildcards.tile],
         script:
             "../workflow/scripts/download_tile.py"

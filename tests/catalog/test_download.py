@@ -160,7 +160,7 @@ def test_too_large_a_field_is_refused():
 def test_the_shipped_configs_plan_their_tiles(tmp_path, monkeypatch, name, count):
     monkeypatch.chdir(tmp_path)
     config = parse_config(yaml.safe_load((ROOT / "config" / f"{name}-sdss.yaml").read_bytes()))
-    assert len(missing_tiles(config)) == count
+    assert [len(requests) for _, _, requests in missing_tiles(config)] == [count]
 
 
 def test_the_workflow_gives_the_files_map_through_a_faulty_server(survey, tmp_path):

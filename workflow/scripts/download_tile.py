@@ -7,12 +7,15 @@ from skysieve.catalog.sdss.tiles import Tile
 from skysieve.workflow.job import run_job
 
 with run_job(globals()) as job:
-    request = job.setting("request")
     server = SkyServer(
-        request["url"], request["queries_per_minute"], request["attempts"], Path(request["clock"])
+        job.setting("url"),
+        job.setting("queries_per_minute"),
+        job.setting("attempts"),
+        job.setting("clock", Path),
     )
-    tile = Tile(*request["edges"])
-    rows = download_tile(server, request["release"], request["sample"], tile, job.output("tile"))
+    tile = Tile(*job.setting("edges"))
+    release, sample = job.setting("release"), job.setting("sample")
+    rows = download_tile(server, release, sample, tile, job.output("tile"))
     logging.getLogger("skysieve.download").info(
-        "Downloaded tile %s (%s): %s rows.", request["progress"], tile.name, f"{rows:,}"
+        "Downloaded tile %s (%s): %s rows.", job.setting("progress"), tile.name, f"{rows:,}"
     )

@@ -14,14 +14,14 @@ from skysieve.catalog.identity import (
     combined_keys,
     common_id_type,
     id_keys,
-    id_note,
+    merged_notes,
     read_ids,
 )
 from skysieve.catalog.magnitudes import Magnitudes, is_placeholder, within
 from skysieve.catalog.positions import read_positions
 from skysieve.catalog.reddening import Reddening, dereddening_note, find_reddening
 from skysieve.catalog.roles import listing
-from skysieve.catalog.rows import CatalogFile, Rows, merged_mapping, open_catalog
+from skysieve.catalog.rows import ReadingPlan, Rows, merged_mapping, open_catalog
 from skysieve.catalog.source_types import TYPE_ROLES, galaxy_labels, has_label, is_understood
 from skysieve.config.catalog import Columns, PhotometrySettings
 from skysieve.errors import InputError
@@ -85,14 +85,12 @@ class Galaxies:
 
 
 @dataclass(frozen=True)
-class _GalaxyFile:
-    file: CatalogFile
+class _GalaxyFile(ReadingPlan):
     magnitudes: Magnitudes
     bands: tuple[str, ...]
     kinds: tuple[str, ...]
     reddening: Reddening | None
     type_role: str | None
-    notes: tuple[str, ...]
 
     def read(self, rows: Rows) -> dict[str, Any]:
         """Return the fields of `Galaxies` that this file has, but for those of identity."""
@@ -178,7 +176,7 @@ def _plan(sample: Rows, photometry: PhotometrySettings) -> _GalaxyFile:
         notes.append(f"`{file.roles[type_role]}` is in no known coding, so it was not used.")
         del file.used[type_role]
         type_role = None
-    return _GalaxyFile(file, magnitudes, bands, tuple(kinds), reddening, type_role, tuple(notes))
+    return _GalaxyFile(file, tuple(notes), magnitudes, bands, tuple(kinds), reddening, type_role)
 
 
 class GalaxyCatalog:
@@ -223,10 +221,7 @@ class GalaxyCatalog:
 
     @property
     def notes(self) -> list[str]:
-        notes = [note for part in self._files for note in part.notes]
-        if self._id_type is None:
-            notes.append(id_note("id" in self._files[0].file.roles))
-        return list(dict.fromkeys(notes))
+        return merged_notes(self._files, self._id_type)
 
     def describe(self) -> dict[str, Any]:
         """Return `bands`, `kinds`, `mapping`, `notes` and `files` (with checksums) for JSON."""

@@ -1,6 +1,6 @@
 """Exact identifiers, and keys that find one object on several rows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import reduce
 from typing import Any
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from skysieve.arrays import Bools
 from skysieve.catalog.cells import common_type, exact_ids, is_text
-from skysieve.catalog.rows import Rows
+from skysieve.catalog.rows import ReadingPlan, Rows
 
 Keys = NDArray[np.uint64]
 # An odd multiplier with no pattern in its bits: 2^64 over the golden ratio.
@@ -36,9 +36,14 @@ def common_id_type(batches: Iterable[pa.Array | None]) -> pa.DataType | None:
     return pa.string() if negative and kind == pa.uint64() else kind
 
 
-def id_note(has_column: bool) -> str:
-    cause = "lost digits or are empty" if has_column else "are absent"
-    return f"Identifiers {cause}, so `id` is the row number, counted from 0."
+def merged_notes(plans: Sequence[ReadingPlan], id_type: pa.DataType | None) -> list[str]:
+    """Return the files' notes, each once, and say so if row numbers stand in for identifiers."""
+    notes = list(dict.fromkeys(note for plan in plans for note in plan.notes))
+    if id_type is None:
+        named = all("id" in plan.file.roles for plan in plans)
+        cause = "lost digits or are empty" if named else "are absent"
+        notes.append(f"Identifiers {cause}, so `id` is the row number, counted from 0.")
+    return notes
 
 
 def id_keys(ids: pa.Array) -> Keys:

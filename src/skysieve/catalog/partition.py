@@ -17,7 +17,7 @@ from skysieve.catalog.identity import (
     combined_keys,
     common_id_type,
     id_keys,
-    id_note,
+    merged_notes,
     read_ids,
 )
 from skysieve.catalog.region_writer import RegionWriter
@@ -104,10 +104,7 @@ class StarCatalog:
 
     @property
     def notes(self) -> list[str]:
-        notes = [note for plan in self.files for note in plan.notes]
-        if self.types.id is None:
-            notes.append(id_note("id" in self.files[0].file.roles))
-        return list(dict.fromkeys(notes))
+        return merged_notes(self.files, self.types.id)
 
     def partition(self, regions: Regions, outputs: Sequence[PathLike]) -> dict[str, Any]:
         """Write each star to its region's file, and return a summary for JSON.

@@ -120,6 +120,14 @@ class Rows:
         )
 
 
+@dataclass(frozen=True)
+class ReadingPlan:
+    """How one file is to be read, and what the user should be told about that."""
+
+    file: CatalogFile
+    notes: tuple[str, ...]
+
+
 def merged_mapping(files: Iterable[CatalogFile]) -> dict[str, str]:
     """Return role to column name for what was read, in the first file's order."""
     names: dict[str, dict[str, None]] = {}

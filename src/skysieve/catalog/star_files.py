@@ -10,7 +10,7 @@ from skysieve.catalog.magnitudes import Magnitudes
 from skysieve.catalog.positions import position_roles, read_positions
 from skysieve.catalog.reddening import Reddening, dereddening_note, find_reddening
 from skysieve.catalog.roles import listing
-from skysieve.catalog.rows import CatalogFile, Rows
+from skysieve.catalog.rows import ReadingPlan, Rows
 from skysieve.catalog.source_types import TYPE_ROLES, has_label, is_understood, label, star_labels
 from skysieve.config.catalog import CutSettings, PhotometrySettings
 from skysieve.errors import InputError
@@ -19,8 +19,7 @@ _NEAREST_TO_R = ("r", "R", "V", "i", "g", "z", "y", "u")
 
 
 @dataclass(frozen=True)
-class StarFile:
-    file: CatalogFile
+class StarFile(ReadingPlan):
     magnitudes: Magnitudes
     kind: str
     """The kind of magnitude that colours are made from."""
@@ -33,7 +32,6 @@ class StarFile:
     flag_roles: Mapping[str, str]
     """The flags that a star must have, each with the name of its cut."""
     has_concentration: bool
-    notes: tuple[str, ...]
 
     def dereddened(self, rows: Rows, kind: str, band: str) -> Floats:
         mags = self.magnitudes.read(rows, kind, band)
@@ -145,8 +143,8 @@ def plan_stars(sample: Rows, photometry: PhotometrySettings, cuts: CutSettings) 
         notes.append("The cut on clean photometry was skipped: there is no `clean` column.")
     labels = map(label, cuts.star_types) if cuts.star_types else star_labels(type_role or "type")
     plan = StarFile(
-        file, magnitudes, kind, bands, reference, cut_kind, reddening, type_role,
-        frozenset(labels), flags, has_psf and has_exp, tuple(notes),
+        file, tuple(notes), magnitudes, kind, bands, reference, cut_kind, reddening, type_role,
+        frozenset(labels), flags, has_psf and has_exp,
     )  # fmt: skip
     for band in bands:
         plan.dereddened(sample, kind, band)

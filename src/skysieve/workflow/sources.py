@@ -1,6 +1,7 @@
 """The files behind a config's catalogues, known before any job runs."""
 
 import math
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -66,32 +67,36 @@ def dust_map_files(photometry: PhotometrySettings) -> list[str]:
     return expand_paths([pattern], "photometry.dust_map") if pattern else []
 
 
-def missing_tiles(config: Config) -> dict[str, dict[str, Any]]:
-    """Return, by file name without its suffix, what a job needs to fetch each absent tile."""
+def missing_tiles(config: Config) -> Iterator[tuple[str, str, dict[str, dict[str, Any]]]]:
+    """Yield each download's label and folder, and what a job needs to fetch each absent tile."""
     sources = {
         "stars": config.tails and config.tails.catalog,
         "training": config.photoz and config.photoz.training,
         "predict": config.photoz and config.photoz.predict,
     }
-    requests = {
-        path.removesuffix(".parquet"): {
-            "edges": [tile.west, tile.east, tile.south, tile.north],
-            "sample": _SAMPLES[label],
-            "release": source.sdss,
-            "url": address(source),
-            "queries_per_minute": source.queries_per_minute,
-            "attempts": source.attempts,
-            "clock": str(Path(path).parents[2] / ".last-query"),
+    for label, source in sources.items():
+        if not isinstance(source, SdssSource):
+            continue
+        folder, tiles = (
+            cache_folder(source, _SAMPLES[label]),
+            _tile_files(source, label, config.tails),
+        )
+        absent = [tile for path, tile in tiles.items() if not Path(path).exists()]
+        requests = {
+            tile.name: {
+                "edges": [tile.west, tile.east, tile.south, tile.north],
+                "progress": f"{number} of {len(absent)}",
+                "sample": _SAMPLES[label],
+                "release": source.sdss,
+                "url": address(source),
+                "queries_per_minute": source.queries_per_minute,
+                "attempts": source.attempts,
+                "clock": str(folder.parents[1] / ".last-query"),
+            }
+            for number, tile in enumerate(absent, 1)
         }
-        for label, source in sources.items()
-        if isinstance(source, SdssSource)
-        for path, tile in _tile_files(source, label, config.tails).items()
-        if not Path(path).exists()
-    }
-    return {
-        name: request | {"progress": f"{number} of {len(requests)}"}
-        for number, (name, request) in enumerate(requests.items(), 1)
-    }
+        if requests:
+            yield label, str(folder), requests
 
 
 def _expected_bytes(tails: TailsSettings, files: list[str]) -> float:

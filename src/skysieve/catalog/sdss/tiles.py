@@ -59,8 +59,6 @@ def address(source: SdssSource) -> str:
 def cache_folder(source: SdssSource, sample: Sample) -> Path:
     mirror = f"-{hashlib.sha256(source.url.encode()).hexdigest()[:8]}" if source.url else ""
     cache = Path(source.cache).expanduser()
-    # Logs are named after their tile's path, and `..` would lead them out of the results.
-    cache = cache.resolve() if ".." in cache.parts else cache
     return cache / f"v{FORMAT_VERSION}" / (source.sdss + mirror) / sample
 
 
