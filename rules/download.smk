@@ -16,7 +16,7 @@ for tile_label, tile_folder, tile_requests in DOWNLOADS:
         name:
             f"download_{tile_label}_tile"
         output:
-            tile=tile_folder + "/{tile}.parquet",
+            tile=f"{tile_folder}/{{tile}}.parquet",
         log:
             f"{LOGS}/download_{tile_label}/{{tile}}.log",
         benchmark:

@@ -157,3 +157,16 @@ def test_dec_91_is_refused_with_column_count_and_example(tmp_path):
     columns["dec"][3:5] = [91, 95]
     with pytest.raises(InputError, match=r"`dec`, 2 of 12 .*90 deg, such as 91 in data row 4"):
         stars_in(save(tmp_path, columns))
+
+
+@given(ra=st.floats(0, 360, exclude_max=True), dec=st.floats(-89.9, 89.9))
+def test_any_position_survives_each_written_form(tmp_path_factory, ra, dec):
+    sky = SkyCoord([ra], [dec], unit="deg")
+    forms = (
+        {"l": sky.galactic.l.deg, "b": sky.galactic.b.deg},
+        {"ra": sky.ra.to_string("hour"), "dec": sky.dec.to_string(sep=":")},
+    )
+    for form in forms:
+        read = galaxies_in(save(tmp_path_factory.getbasetemp(), form | {"g": [20], "r": [19]}))
+        assert 0 <= read.ra[0] < 360
+        assert sky.separation(SkyCoord(read.ra, read.dec, unit="deg")).arcsec < 1e-4

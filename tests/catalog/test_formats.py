@@ -51,6 +51,7 @@ TEXT_FORMS = {
     "commented header": "#" + CLEAN,
     "commented spaced header": "# From SDSS DR17 on 2 May\n# " + SPACED,
     "vizier": f"#\n#Column\tra\t(F10.6)\n\n{HEADER}\n,deg,deg{',mag' * 5}\n{'----,' * 7}----\n{BODY}\n".replace(",", "\t"),  # noqa: E501
+    "query above": f"# SELECT type, clean, mode, ebv, {HEADER}, err_r FROM Star\n{CLEAN}",
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
     "bom": "\ufeff" + CLEAN,

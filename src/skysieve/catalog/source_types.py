@@ -1,6 +1,7 @@
 """Telling stars from galaxies by a catalogue's own classification."""
 
 from collections.abc import Collection
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -25,7 +26,7 @@ YES = {"1", "TRUE", "T", "YES", "+"}
 
 def label(value: object) -> str:
     """Spell a cell one way, so that 6, 6.0 and " 6" are the same. Missing is empty."""
-    text = "" if value is None else str(value).strip(" \t.\0").upper()
+    text = "" if value is None else normalize("NFKC", str(value)).strip(" \t.\0").upper()
     whole, _, fraction = text.partition(".")
     return "" if text == "NAN" else whole if whole.isdigit() and not fraction.strip("0") else text
 

@@ -79,7 +79,10 @@ def _layout_with(lines: list[str], separator: str) -> TextLayout | None:
     if not candidates:
         return None
     at = max(candidates, key=lambda i: (_header_merit(above[i]), not is_comment(lines[i])))
-    if _header_merit(above[at])[0] + 1 < max(_header_merit(c)[0] for c in above.values()):
+    rivals = (
+        cells for i, cells in above.items() if is_comment(lines[at]) or not is_comment(lines[i])
+    )
+    if _header_merit(above[at])[0] + 1 < max(_header_merit(cells)[0] for cells in rivals):
         return None  # The true header does not fit the rows.
     width = width or len(above[at])
     names = distinct_names((above[at] + [""] * width)[:width])
