@@ -30,8 +30,12 @@ class SimulatedField:
     sample: Sample
 
 
-@cache
 def simulated_field(seed=0, tail_strength=1.0):
+    return _simulated_field(seed, tail_strength)
+
+
+@cache
+def _simulated_field(seed, tail_strength):
     box = {"ra": (225, 235), "dec": (-3, 4)}
     survey = Survey(SimulatedStars(simulate="pal5", tail_strength=tail_strength, **box), seed)
     catalog, components = survey.tables()
@@ -49,9 +53,13 @@ def simulated_field(seed=0, tail_strength=1.0):
     return SimulatedField(survey, stars, kinds, field, draw_sample([stars], field, seed))
 
 
-@cache
 def paper_run(seed=0, tail_strength=1.0):
     """Return the model, the stars' scores, the map and its outline."""
+    return _paper_run(seed, tail_strength)
+
+
+@cache
+def _paper_run(seed, tail_strength):
     made = simulated_field(seed, tail_strength)
     model = train_paper(made.sample, made.field, seed=seed)
     scores = model.score(made.stars)

@@ -28,6 +28,7 @@ def results(real_data, tmp_path_factory):
         config = yaml.safe_load((ROOT / "tests" / "configs" / f"{name}.yaml").read_text())
         config["tails"] |= {"catalog": str(real_data / config["tails"]["catalog"])}
         config["tails"] |= {"methods": ["paper"]}
+        config["plots"] = {"dpi": 50}
         folder = tmp_path_factory.mktemp(name)
         run_snakemake(folder, config, *(f"results/{name}/tails/{each}" for each in FIGURES))
         return folder / "results" / name / "tails"

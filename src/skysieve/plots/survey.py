@@ -86,7 +86,8 @@ def _draw_close_up(axes: Axes, field: Field, near: Stars) -> None:
 def _stars(
     field: Field, near: Stars, catalog: Mapping[str, Any], regions: Mapping[str, Box]
 ) -> Plate:
-    if len(near) > 0.9 * catalog["stars"]:
+    core_radius_deg = field.core_grid.west * field.core_grid.pixel_deg
+    if field.grid.radii_deg()[field.coverage > 0].max() < core_radius_deg:  # `near` is all of it.
         figure, axes = map_figure(field.grid, box_around(field.grid, field.coverage > 0))
         covered = np.where(field.core_coverage > 0, 0, np.nan)
         show_image(axes, field.core_grid, covered, "Greys", vmin=0, vmax=1, interpolation="none")

@@ -82,7 +82,8 @@ class PaperMap:
         arrays, details = _FORMAT.read(path)
         details["grid"] = Grid(**details["grid"])
         details["background"] = Background(**details["background"])
-        return cls(**(details | arrays))
+        details.update(arrays)
+        return cls(**details)
 
 
 def _beam_deg2(smoothing_arcmin: float) -> float:
