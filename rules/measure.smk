@@ -111,3 +111,4 @@ rule summarise_method:
 
 include: "plot_tails.smk"
 include: "injection.smk"
+include: "validation.smk"

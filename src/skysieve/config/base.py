@@ -18,6 +18,7 @@ class Section(BaseModel):
         allow_inf_nan=False,
         use_attribute_docstrings=True,
         defer_build=True,
+        coerce_numbers_to_str=True,
     )
 
 

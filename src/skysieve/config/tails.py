@@ -1,8 +1,8 @@
 """Settings for `tails`."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from skysieve.config.base import MAX_NETWORKS, HiddenLayers, SafeName, Section
 from skysieve.config.catalog import Columns, CutSettings, PhotometrySettings, RegionBox
@@ -120,3 +120,16 @@ class TailsSettings(Section):
     members: MemberSettings = Field(default_factory=MemberSettings)
     injection: InjectionSettings = Field(default_factory=InjectionSettings)
     king: KingSettings = Field(default_factory=KingSettings)
+
+    @field_validator("methods")
+    @classmethod
+    def _distinct(cls, methods: tuple[str, ...]) -> tuple[str, ...]:
+        if len(set(methods)) < len(methods):
+            raise ValueError("a method is listed twice")
+        return methods
+
+    @model_validator(mode="after")
+    def _one_partition(self) -> Self:
+        if self.regions and self.tiles:
+            raise ValueError("give `regions` or `tiles`, not both")
+        return self

@@ -49,7 +49,7 @@ def label_sky(axes: Axes, projection: Projection, box: Box) -> None:
         )
         for values, side in ((ra, x1 - x0), (dec, y1 - y0))
     )
-    line = {"color": "0.5", "linewidth": 0.3, "alpha": 0.5, "zorder": 1.5}
+    line: dict[str, Any] = {"color": "0.5", "linewidth": 0.3, "alpha": 0.5, "zorder": 1.5}
     for value in meridians:
         axes.plot(*projection.to_plane(value, np.linspace(dec.min(), dec.max(), 60)), **line)
     for value in np.compress(np.abs(parallels) < 90, parallels):

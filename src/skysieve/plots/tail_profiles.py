@@ -6,6 +6,7 @@ from typing import Any
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
+from scipy.ndimage import map_coordinates
 
 from skysieve.arrays import Floats
 from skysieve.plots.style import BLUE, GREY, NO_DATA, PAGE_IN, VERMILION, Plate, new_figure
@@ -21,7 +22,7 @@ def _straightened(axes: Axes, tail: Tail, side: int, excess: Excess, sigma: Floa
     across = np.linspace(-reach, reach, 80)
     x, y = tail.track.at(*np.meshgrid(along, side * across))
     return axes.imshow(
-        excess.grid.lookup(sigma, x, y, np.nan),
+        map_coordinates(sigma, excess.grid.to_pixels(x, y), order=1, cval=np.nan),
         cmap=mpl.colormaps["RdBu_r"].with_extremes(bad=NO_DATA),
         extent=(0, side * along[-1], -reach, reach),
         vmin=-6,

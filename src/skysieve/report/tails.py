@@ -11,7 +11,12 @@ from skysieve.storage import read_json
 def _length(tail: dict[str, Any]) -> str:
     if tail["length_is_lower_limit"]:
         return f"at least {tail['length_deg']:.1f}"
-    return f"{tail['length_deg']:.1f} ± {tail['length_error_deg']:.1f}"
+    length, low, high = (tail[f"length{end}_deg"] for end in ("", "_low", "_high"))
+    return f"{length:.1f} (+{high - length:.1f}, -{length - low:.1f})"
+
+
+def _density(tail: dict[str, Any]) -> str:
+    return f"{tail['linear_density_per_deg']:.0f} ± {tail['linear_density_error_per_deg']:.0f}"
 
 
 def _findings(method: str, summary: dict[str, Any]) -> list[str]:
@@ -45,7 +50,7 @@ def _tail_table(summaries: dict[str, dict[str, Any]]) -> Table:
                 _length(tail),
                 f"{tail['position_angle_deg']:.0f}",
                 f"{tail['width_deg']:.3f} ± {tail['width_error_deg']:.3f}",
-                f"{tail['linear_density_per_deg']:.0f} ± {tail['linear_density_error_per_deg']:.0f}",
+                _density(tail),
                 limit,
             ]
             for tail in summary["tails"]

@@ -17,7 +17,8 @@ def ratio(numerator: Floats, denominator: Floats, otherwise: float = np.nan) -> 
     result = np.full(
         np.broadcast_shapes(np.shape(numerator), np.shape(denominator)), float(otherwise)
     )
-    return np.divide(numerator, denominator, out=result, where=denominator > 0)
+    np.divide(numerator, denominator, out=result, where=denominator > 0)
+    return result
 
 
 def weighted_gaussian(values: Floats, weights: Floats, sigma_pixels: float) -> Floats:

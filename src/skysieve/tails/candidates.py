@@ -71,14 +71,29 @@ def select_contrast(
     edges = np.linspace(0, field.candidate_radius_deg, 101)
     expected = field.annulus_areas_deg2(edges) * field.field_density_deg2
     excess_beyond = np.cumsum((np.histogram(distance, edges)[0] - expected)[::-1])[::-1]
-    first = max(int(np.sum(excess_beyond > max_members)) - 1, 0)
-    candidates = sample.near[(distance >= edges[first]) & (distance < edges[-1])]
-    if excess_beyond[first] < _LEAST_MEMBERS:
+    inner = edges[max(int(np.sum(excess_beyond > max_members)) - 1, 0)]
+    contrast = contrast_between(sample, field, inner, edges[-1], max_field_stars)
+    if contrast.members < _LEAST_MEMBERS:
         raise InputError(
-            f"The {len(candidates)} stars within {field.candidate_radius_deg:g} deg exceed the "
-            f"field by {excess_beyond[first]:.0f}, and at least {_LEAST_MEMBERS} members are "
-            "needed. Check tails.cluster, tails.sample.candidate_radius_deg and the cuts."
+            f"The {len(contrast.candidates)} stars within {edges[-1]:g} deg exceed the field by "
+            f"{contrast.members:.0f}, and at least {_LEAST_MEMBERS} members are needed. Check "
+            "tails.cluster, tails.sample.candidate_radius_deg and the cuts."
         )
+    return contrast
+
+
+def contrast_between(
+    sample: Sample,
+    field: Field,
+    inner_deg: float,
+    outer_deg: float,
+    max_field_stars: int = _USUAL.max_field_stars,
+) -> Contrast:
+    distance = field.projection.distance_deg(sample.near.ra, sample.near.dec)
     nearest = np.argsort(field.projection.distance_deg(sample.field.ra, sample.field.dec))
-    field_stars = sample.field[np.sort(nearest[:max_field_stars])]
-    return Contrast(candidates, field_stars, float(expected[first:].sum()))
+    area = field.annulus_areas_deg2(np.array([inner_deg, outer_deg]))[0]
+    return Contrast(
+        sample.near[(distance >= inner_deg) & (distance < outer_deg)],
+        sample.field[np.sort(nearest[:max_field_stars])],
+        float(area * field.field_density_deg2),
+    )

@@ -71,7 +71,8 @@ class Excess:
     @classmethod
     def load(cls, path: PathLike) -> Self:
         arrays, details = _FORMAT.read(path)
-        return cls(**(details | arrays | {"grid": Grid(**details["grid"])}))
+        details.update(arrays, grid=Grid(**details["grid"]))
+        return cls(**details)
 
 
 def subtract_background(

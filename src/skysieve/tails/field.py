@@ -92,4 +92,5 @@ class Field:
         details["core_grid"] = Grid(**details["core_grid"])
         details["overdensities"] = tuple(Overdensity(**each) for each in details["overdensities"])
         details["notes"] = tuple(details["notes"])
-        return cls(**(details | arrays))
+        details.update(arrays)
+        return cls(**details)

@@ -130,7 +130,7 @@ def measure_tail(
         start_deg=start_deg,
         position_angle_deg=angle,
         significance=float(-ndtri_exp(-candidate.log_bayes)),
-        length_error_deg=candidate.length_error_deg,
+        length_errors_deg=candidate.length_errors_deg,
         length_is_lower_limit=candidate.open_ended,
         width_deg=width,
         linear_density=_with_width_error(density, density.value, width, response.relative_error),

@@ -117,7 +117,7 @@ def list_members(
         distance = np.hypot(x, y)
         inside = distance < field.cluster_radius_deg
         # The cluster's profile already counts the tails' stars within its radius.
-        densities = [np.interp(distance, radii, profile) * inside]
+        densities: list[Floats] = [np.interp(distance, radii, profile) * inside]
         densities += [tail.surface_density(x, y) * ~inside for tail in tracing.tails]
         odds = np.sum(densities, axis=0) / grid.lookup(field_density, x, y)
         odds *= tracing.response.density_ratio(np.asarray(results["probability"]))

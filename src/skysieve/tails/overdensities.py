@@ -72,7 +72,7 @@ def _extent(
     ring = (distance >= radius) & (distance < radius + max(radius / 2, 0.2))
     sector = (np.arctan2(dy, dx)[ring] / (2 * np.pi) % 1 * _SECTORS).astype(int)
     around, around_due = (np.bincount(sector, i[ring], _SECTORS) for i in (counts, expected))
-    surrounding = ratio(around - around_due - 2 * np.sqrt(around_due), around_due, 0)
+    surrounding = ratio(around - around_due - 2 * np.sqrt(around_due), around_due.astype(float), 0)
     if surrounding.max() > _MOST_SURROUNDING_SHARE * peak:
         return radius, 0
     # The weighted maps see a cluster's outskirts farther out than plain counts do.

@@ -87,4 +87,4 @@ class Rings:
             sigmas.append(to_sigma(convolve(excess, width), noise, convolve(third, width, 3)))
             signal = convolve(area, width, 2) / (np.sqrt(2 * np.pi) * width)
             responses.append(ratio(signal, np.sqrt(noise), 0))
-        return Ring(*(np.float32(np.array(each) / self._inflation) for each in (sigmas, responses)))
+        return Ring(*(np.array(each, np.float32) / self._inflation for each in (sigmas, responses)))

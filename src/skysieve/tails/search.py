@@ -6,7 +6,7 @@ field without tails B has mean 1, so it exceeds 1 / p with a chance of p at most
 inequality). That bound allows for the whole search, and needs no simulated fields.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,7 +40,8 @@ class Candidate:
     log_bayes: float
     log_bayes_without_peak: float
     """With the best half degree left out. A lone clump, however strong, is not a tail."""
-    length_error_deg: float
+    length_errors_deg: tuple[float, float]
+    """How much shorter, and how much longer, it may be, at 68%."""
     open_ended: bool
     """Whether the data beyond its end allow that it goes on."""
 
@@ -69,7 +70,7 @@ class _Swarm:
 
     def _fresh_densities(self, count: int) -> Floats:
         span = np.log(_BRIGHTEST / _FAINTEST)
-        return np.float32(np.log(_FAINTEST) + span * self.rng.random(count) ** 1.5)
+        return np.asarray(np.log(_FAINTEST) + span * self.rng.random(count) ** 1.5, np.float32)
 
     def keep(self, parents: Ints) -> None:
         for name in ("angle", "heading", "width", "log_density"):
@@ -142,7 +143,8 @@ def search(
     path = _mean_path(angles[: last + 1], parents, history[last], ends[last])
     radii = rings.radii_deg[: last + 1]
     nodes = Track(np.append(0, radii * np.sin(path)), np.append(0, radii * np.cos(path)))
-    tip = nodes.at(np.array([nodes.length_deg + ends[last] - radii[-1]]))
+    half_ring = ends[last] - radii[-1]
+    tip = nodes.at(np.array([nodes.length_deg + half_ring]))
     posterior = np.exp(log_bayes + log_prior - np.max(log_bayes + log_prior))
     posterior *= np.array(on_sky[: len(ends)]) + 1e-9  # A tail cannot be seen to end in a hole.
     low, high = np.quantile(ends, [0.16, 0.84], weights=posterior, method="inverted_cdf")
@@ -151,7 +153,10 @@ def search(
         Track(np.append(nodes.x, tip[0]), np.append(nodes.y, tip[1])),
         log_bayes=float(np.logaddexp.reduce(log_bayes + log_prior)),
         log_bayes_without_peak=float(log_bayes[last] - np.max((log_bayes - before)[: last + 1])),
-        length_error_deg=float(np.hypot((high - low) / 2, (ends[last] - radii[-1]))),
+        length_errors_deg=(
+            max(ends[last] - low, 0) + half_ring,
+            max(high - ends[last], 0) + half_ring,
+        ),
         open_ended=bool(log_bayes[-1] > log_bayes[last] - _RULED_OUT),
     )
 
@@ -165,13 +170,13 @@ def _last_ring(log_bayes: Floats) -> int:
 
 
 def _mean_path(
-    angles: list[Floats], parents: list[Ints], weights: Floats, end_deg: float
+    angles: Sequence[Floats], parents: Sequence[Ints], weights: Floats, end_deg: float
 ) -> Floats:
     """Average the histories of the particles that end near the most popular angle."""
     count = max(int(2 * np.pi * end_deg / 0.2), 8)
     bins = np.floor(angles[-1] / (2 * np.pi) * count).astype(int) % count
     mode = np.argmax(np.bincount(bins, weights))
-    line = np.flatnonzero((bins - mode + 1) % count <= 2)
+    line: Ints = np.flatnonzero((bins - mode + 1) % count <= 2)
     weights, path = weights[line], []
     for number in reversed(range(len(angles))):
         path.append(np.angle(weights @ np.exp(1j * angles[number][line])))

@@ -77,7 +77,8 @@ class Strip:
         # The background is itself an average of noisy pixels, and its error does not shrink.
         span = 2 * np.sqrt(np.pi) * self.source.background_deg
         shared = min(np.ptp(self.along) / span, 1) * np.mean(width_deg) / self.source.background_deg
-        return Estimate(weight @ self.stars / information, np.sqrt((1 + shared) / information))
+        error = np.sqrt((1 + shared) / information)
+        return Estimate(float(weight @ self.stars) / information, float(error))
 
     def width(self, guess_deg: float, density: float, offset_error_deg: float) -> Estimate:
         """Return the posterior median and 68% half-range, over the density and an offset."""

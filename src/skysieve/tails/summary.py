@@ -17,7 +17,8 @@ def _describe(tail: Tail, projection: Projection) -> dict[str, Any]:
     return {
         "name": tail.name,
         "length_deg": tail.track.length_deg,
-        "length_error_deg": tail.length_error_deg,
+        "length_low_deg": tail.track.length_deg - tail.length_errors_deg[0],
+        "length_high_deg": tail.track.length_deg + tail.length_errors_deg[1],
         "length_is_lower_limit": tail.length_is_lower_limit,
         "position_angle_deg": tail.position_angle_deg,
         "significance": tail.significance,

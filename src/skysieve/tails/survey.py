@@ -49,9 +49,8 @@ def survey_field(
     rough = _rough_density(block_sum(fine_counts, factor)) / factor**2
     fine_density = np.repeat(np.repeat(rough.astype(np.float32), factor, 0), factor, 1)
     covered = _footprint(fine, fine_counts, fine_density, footprint)
-    core_density = grid.lookup(
-        rough, *np.broadcast_arrays(*core.centres()), outside=np.median(rough)
-    )
+    x, y = np.broadcast_arrays(*core.centres())
+    core_density = grid.lookup(rough, x, y, outside=float(np.median(rough)))
     core_density *= (core.pixel_deg / fine.pixel_deg) ** 2
     core_covered = _footprint(core, core_counts, core_density, footprint)
     core_covered &= core.radii_deg() < (core.west - 1) * core.pixel_deg

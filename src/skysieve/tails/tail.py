@@ -37,7 +37,8 @@ class Tail:
     position_angle_deg: float
     significance: float
     """In Gaussian sigma, with the whole search allowed for."""
-    length_error_deg: float
+    length_errors_deg: tuple[float, float]
+    """How much shorter, and how much longer, it may be, at 68%."""
     length_is_lower_limit: bool
     """Whether the usable sky runs out before the data can show that the tail has ended."""
     width_deg: Estimate

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -42,18 +43,20 @@ def _clear_of(found: Sequence[Candidate]) -> Allowed:
     return allowed
 
 
-def detect(rings: Rings, settings: TracingSettings, rng: np.random.Generator) -> list[Candidate]:
-    """Return up to two tails, the stronger first."""
-    found: list[Candidate] = []
-    searched: list[Candidate] = []
-    for _ in range(2):
+def detect(
+    rings: Rings,
+    settings: TracingSettings,
+    rng: np.random.Generator,
+    known: Sequence[Candidate] = (),
+) -> list[Candidate]:
+    """Return the tails that are not `known`, the stronger first. A cluster has two at most."""
+    searched = list(known)
+    while len(searched) < 2:
         best = search(rings, _clear_of(searched), settings.particles, rng)
         if best is None or best.log_bayes < -np.log(settings.false_alarm):
             break
         searched.append(best)
-        if best.log_bayes_without_peak > 0:
-            found.append(best)
-    return found
+    return [each for each in searched[len(known) :] if each.log_bayes_without_peak > 0]
 
 
 def trace(
@@ -82,8 +85,9 @@ def trace(
         excess = without(found)
         rings = Rings(excess, start)
         for number, first in enumerate(found):
-            again = search(rings, lambda r, a, to=first: _near(to, r, a), settings.particles, rng)
+            again = search(rings, partial(_near, first), settings.particles, rng)
             found[number] = replace(again or first, log_bayes=first.log_bayes)
+        found += detect(rings, settings, rng, found)
         excess = without(found)
     tails = [
         measure_tail(each, excess, response, start, settings.feature_false_alarm, rng)

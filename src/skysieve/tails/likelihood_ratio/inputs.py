@@ -62,7 +62,8 @@ class Ridge:
             variances = squares @ weights[..., np.newaxis] / normal[:, :1, :1] + _LEAST_WIDTH_MAG**2
             distances = (squares / variances).sum(axis=1)
             weights = prior * (_STUDENT_FREEDOM + len(colours)) / (_STUDENT_FREEDOM + distances)
-        return cls(*map(np.float32, (knots, lines[..., 0].T, np.sqrt(variances[..., 0].T))))
+        table = knots, lines[..., 0].T, np.sqrt(variances[..., 0].T)
+        return cls(*(each.astype(np.float32) for each in table))
 
     def inputs(self, values: Floats) -> Floats:
         """Append the offsets to `photometry`, and return them as (stars, features)."""

@@ -1,0 +1,1 @@
+"""Studies of the tail finder on mock fields with known truth."""
