@@ -237,5 +237,5 @@ def test_real_m13_has_no_measurable_core(real_data, tmp_path):
     king = run_on_real_file(tmp_path, catalog, centre, "matched-filter")
     assert king["core_radius_arcmin"] is None
     assert king["concentration"] is None
-    # Harris's catalogue gives 25.2 arcmin in its 1996 edition and 21.0 in that of 2010.
-    assert 19 < king["tidal_radius_arcmin"] < 28
+    # Harris (2010) gives a core of 0.62 arcmin and a log concentration of 1.53.
+    assert king["tidal_radius_arcmin"] == pytest.approx(0.62 * 10**1.53, rel=0.2)

@@ -137,10 +137,6 @@ def fit_king(
     """Fit all of `stars`, in the given annuli or in ones derived from the data."""
     settings, notes = settings or KingFitSettings(), []
     counted = Counted.of(stars, sky)
-    if edges_arcmin is not None and not _spans_cluster(edges_arcmin, counted):
-        notes.append("The set annuli do not span this cluster, so they were derived from the data.")
-        edges_arcmin = None
-
     fine = counted.annuli(counted.derived_edges())
     inner = settings.inner_radius_arcmin
     if problem := _too_little(fine):
@@ -160,8 +156,12 @@ def fit_king(
             f"Stars are missing near the centre, as crowding would cause, so the fit starts at "
             f"{crowded:.1f} arcmin. Any loss farther out would go unseen."
         )
-    annuli = fine if edges_arcmin is None else counted.annuli(edges_arcmin)
-    fitted = annuli.edges[:, 0] >= (inner or crowded) - 1e-6
+    start, annuli = (inner or crowded) - 1e-6, fine
+    if edges_arcmin is not None and _spans_cluster(edges_arcmin, start, counted):
+        annuli = counted.annuli(edges_arcmin)
+    elif edges_arcmin is not None:
+        notes.append("The set annuli do not span this cluster, so they were derived from the data.")
+    fitted = annuli.edges[:, 0] >= start
     if problem := _too_little(annuli[fitted]):
         return _unfitted(annuli, problem, notes)
 
@@ -175,8 +175,9 @@ def fit_king(
     return KingResult(core, tidal, profile, "all stars", tuple(notes), fit.model, derived)
 
 
-def _spans_cluster(edges: Floats, counted: Counted) -> bool:
+def _spans_cluster(edges: Floats, start: float, counted: Counted) -> bool:
     annuli, size = counted.annuli(edges), 60 * counted.field.cluster_radius_deg
+    annuli = annuli[annuli.edges[:, 0] >= start]
     inside = np.sum(annuli.radii < size)
     return bool(
         edges[0] < 0.4 * size and inside >= _LEAST_ANNULI_ON_CLUSTER and len(annuli) - inside >= 2
@@ -226,7 +227,7 @@ def _core_radius(fit: KingFit, crowded: float) -> Radius:
         reason = f"The core is not seen: the usable counts start at {first:.1f} arcmin."
         return Radius(upper_limit=high and max(high, first), reason=reason)
     if low is None or high is None:
-        reason = "The counts are too few, or too flat, to fix the core radius."
+        reason = f"The counts from {first:.1f} arcmin outward do not fix the core radius."
         return Radius(lower_limit=low, upper_limit=high, reason=reason)
     return _measured(fit, CORE)
 
