@@ -30,8 +30,8 @@ def king_plates(king: KingResult) -> Iterator[Plate]:
         f"The surface density of {king.selection}, over the sky that the catalogue covers, with "
         "68% Poisson intervals. Triangles are upper limits for empty annuli, and open points were "
         "not fitted. The solid curve is the whole fit, and the lower panel shows each annulus's "
-        f"departure from it. Core radius: {king.core.describe()}. "
-        f"Tidal radius: {king.tidal.describe()}."
+        "departure from it. Shaded bars are the 68% intervals of the radii that were measured. "
+        f"Core radius: {king.core.describe()}. Tidal radius: {king.tidal.describe()}."
     )
     yield Plate("king-profile", "Radial profile and King fit", caption, figure)
 

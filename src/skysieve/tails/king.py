@@ -135,7 +135,8 @@ def fit_king(
     settings: KingFitSettings | None = None,
 ) -> KingResult:
     """Fit all of `stars`, in the given annuli or in ones derived from the data."""
-    settings, notes = settings or KingFitSettings(), []
+    settings = settings or KingFitSettings()
+    notes: list[str] = []
     counted = Counted.of(stars, sky)
     fine = counted.annuli(counted.derived_edges())
     inner = settings.inner_radius_arcmin
