@@ -54,8 +54,8 @@ class PaperNetworkSettings(Section):
     """Train on galaxies brighter than this in Petrosian r, where that column exists."""
     hidden_layers: HiddenLayers = (10, 10)
     """Neurons in each hidden layer."""
-    weight_decay: float = Field(1e-5, ge=0, le=1)
-    """Adds this, times the sum of squared weights, to the loss. 0 turns it off."""
+    weight_decay: float | None = Field(None, ge=0, le=1)
+    """Weight of the squared weights in the loss. 0 is none. Default: 0.5 / training galaxies."""
     max_epochs: int = Field(100, ge=1, le=1000)
     """The most Levenberg-Marquardt steps for one network."""
     kmeans_restarts: int = Field(10, ge=1, le=100)

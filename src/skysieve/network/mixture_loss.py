@@ -16,7 +16,8 @@ _LEAST_LOG_SHARE = -15
 
 def mixture_parameters(outputs: Floats) -> tuple[Floats, Floats, Floats]:
     """Split (..., 3 * components, rows) outputs into log weights, centres and log widths."""
-    logits, centres, log_widths = np.split(outputs, 3, axis=-2)
+    count = outputs.shape[-2] // 3
+    logits, centres, log_widths = (outputs[..., n * count : (n + 1) * count, :] for n in range(3))
     log_widths = np.clip(log_widths, -_LOG_WIDTH_LIMIT, _LOG_WIDTH_LIMIT)
     return logits - _log_sum(logits), centres, log_widths
 

@@ -3,6 +3,7 @@
 The density is constant between neighbouring quantiles. A galaxy with no estimate is a row of NaN.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,23 +11,7 @@ import numpy as np
 
 from skysieve.arrays import Floats
 
-_LOWER = (
-    0.0002,
-    0.001,
-    0.003,
-    0.01,
-    0.025,
-    0.05,
-    0.08,
-    0.12,
-    0.16,
-    0.2,
-    0.25,
-    0.3,
-    0.35,
-    0.4,
-    0.45,
-)
+_LOWER = [n / 10_000 for n in (2, 10, 30, 100, 250, 500, 800, 1200, 1600, *range(2000, 5000, 500))]
 LEVELS = np.array([*_LOWER, 0.5, *(round(1 - level, 4) for level in reversed(_LOWER))])
 MEDIAN = len(_LOWER)
 
@@ -34,6 +19,7 @@ _MASSES = np.diff(LEVELS)
 _LOGISTIC_VARIANCE = np.pi**2 / 3
 # Where a mixture's cumulative distribution is evaluated, in standard deviations from its mean.
 _NODES = (0.45 * np.sinh(np.linspace(-4, 4, 32))).astype(np.float32)
+_MOST_BETWEEN_NODES, _MOST_REFINEMENTS = 0.1, 3
 _CACHED_VALUES = 60_000
 _FEWEST_TO_CALIBRATE = 50
 
@@ -45,6 +31,8 @@ def _logit(levels: Floats) -> Floats:
 
 
 _LOGITS = _logit(LEVELS)
+_COVERAGES = np.array([0.68, 0.95])
+_CLAIMED_LOGITS = _logit(0.5 + _COVERAGES / 2)
 
 
 def _interpolate(at: Floats, knots: Floats, values: Floats) -> Floats:
@@ -61,17 +49,14 @@ def _interpolate(at: Floats, knots: Floats, values: Floats) -> Floats:
     return interpolated
 
 
-def mixture_quantiles(weights: Floats, centres: Floats, widths: Floats) -> Floats:
-    """Return the quantiles of logistic mixtures, whose parameters are (components, galaxies)."""
-    # sum() adds whole rows in order, so a galaxy's result does not depend on its neighbours.
-    mean = sum(weights * centres)
-    variance = sum(weights * (np.square(centres - mean) + _LOGISTIC_VARIANCE * np.square(widths)))
-    nodes = mean + np.sqrt(variance) * _NODES[:, np.newaxis]
-    total = np.zeros_like(nodes)
-    step = _CACHED_VALUES // len(_NODES)
+def _cumulative(nodes: Floats, weights: Floats, centres: Floats, widths: Floats) -> Floats:
+    """Return each mixture's probability below its (nodes, galaxies)."""
+    total = np.empty(nodes.shape, np.float32)
+    step = _CACHED_VALUES // len(nodes)
     for start in range(0, nodes.shape[1], step):
         rows = np.s_[:, start : start + step]
-        block, part = np.ascontiguousarray(nodes[rows]), np.zeros_like(nodes[rows])
+        block = np.ascontiguousarray(nodes[rows])
+        part = np.zeros_like(block)
         for weight, centre, slope in zip(
             weights[rows], centres[rows], 0.5 / widths[rows], strict=True
         ):
@@ -80,12 +65,31 @@ def mixture_quantiles(weights: Floats, centres: Floats, widths: Floats) -> Float
             np.tanh(term, out=term)
             term *= weight
             part += term
-        total[rows] = part
-    # A logistic's logit is a straight line, and a mixture's is nearly one.
-    logits = _logit(0.5 + 0.5 * total)
-    quantiles = _interpolate(_LOGITS.astype(np.float32), logits.T, nodes.T)
-    clipped: Floats = np.clip(quantiles, nodes[0, :, np.newaxis], nodes[-1, :, np.newaxis])
-    return clipped
+        total[rows] = 0.5 + 0.5 * part
+    return total
+
+
+def _invert(nodes: Floats, below: Floats, mixtures: Sequence[Floats], refinements: int) -> Floats:
+    # A logistic's logit is a straight line, and between close nodes a mixture's is nearly one.
+    quantiles = _interpolate(_LOGITS.astype(np.float32), _logit(below).T, nodes.T)
+    np.clip(quantiles, nodes[0, :, np.newaxis], nodes[-1, :, np.newaxis], out=quantiles)
+    coarse = np.diff(below, axis=0).max(axis=0) > _MOST_BETWEEN_NODES
+    if refinements and coarse.any():
+        # A narrow peak fell between two nodes. These first quantiles crowd around it.
+        mixtures, added = [array[:, coarse] for array in mixtures], quantiles[coarse].T
+        nodes = np.sort(np.vstack([nodes[:, coarse], added]), axis=0)
+        below = np.sort(np.vstack([below[:, coarse], _cumulative(added, *mixtures)]), axis=0)
+        quantiles[coarse] = _invert(nodes, below, mixtures, refinements - 1)
+    return quantiles
+
+
+def mixture_quantiles(weights: Floats, centres: Floats, widths: Floats) -> Floats:
+    """Return the quantiles of logistic mixtures, whose parameters are (components, galaxies)."""
+    # sum() adds whole rows in order, so a galaxy's result does not depend on its neighbours.
+    mean = sum(weights * centres)
+    variance = sum(weights * (np.square(centres - mean) + _LOGISTIC_VARIANCE * np.square(widths)))
+    nodes, mixtures = mean + np.sqrt(variance) * _NODES[:, np.newaxis], (weights, centres, widths)
+    return _invert(nodes, _cumulative(nodes, *mixtures), mixtures, _MOST_REFINEMENTS)
 
 
 def keep_positive(quantiles: Floats) -> Floats:
@@ -164,5 +168,9 @@ class Calibration:
         return moved
 
 
-_COVERAGES = np.array([0.68, 0.95])
-_CLAIMED_LOGITS = _logit(0.5 + _COVERAGES / 2)
+def error_quantiles(errors: Floats) -> Floats:
+    """Return the quantiles of a smooth, symmetric distribution that covers as `errors` do."""
+    logistic = np.median(errors) + max(errors.std(), 1e-6) * _LOGITS / np.sqrt(_LOGISTIC_VARIANCE)
+    calibration = Calibration.measure(np.tile(logistic, (len(errors), 1)), errors)
+    quantiles: Floats = calibration(logistic[np.newaxis])[0]
+    return quantiles

@@ -11,10 +11,10 @@ from skysieve.network.ensemble import Ensemble
 from skysieve.network.losses import SquaredError
 from skysieve.network.perceptron import Architecture, Perceptron
 from skysieve.network.trainer import Examples, Schedule, train
-from skysieve.photoz.distributions import LEVELS
+from skysieve.photoz.distributions import error_quantiles
 from skysieve.photoz.metrics import rms
 from skysieve.photoz.splits import SetSizes, Split
-from skysieve.photoz.training_range import robust_scaling
+from skysieve.photoz.training_range import TrainingRange, robust_scaling
 
 # Zhang, Li & Zhao (2009).
 SET_SIZES = {
@@ -28,6 +28,8 @@ _PATIENCE = 10
 @dataclass(frozen=True)
 class Regression:
     network: Ensemble
+    range: TrainingRange
+    """Inputs are held inside it, since one wild extrapolation can rule a whole set's rms."""
     offsets: Floats
     """Quantiles of z_spec - z_phot in the validation set, at `distributions.LEVELS`."""
     validation_rms: float
@@ -42,6 +44,8 @@ class Regression:
         settings: PaperNetworkSettings,
         seed: int,
     ) -> Self:
+        limits = TrainingRange.of(features[split.training])
+        features = limits.clip(features)
         scaling = robust_scaling(features[split.training])
         centre, spread = (
             redshifts[split.training].mean(),
@@ -53,7 +57,8 @@ class Regression:
         )
         architecture = Architecture((features.shape[1], *settings.hidden_layers, 1))
         start = Perceptron.random(architecture, np.random.default_rng(seed))
-        schedule = Schedule(settings.max_epochs, _PATIENCE, settings.weight_decay)
+        decay = 0.5 / len(training) if settings.weight_decay is None else settings.weight_decay
+        schedule = Schedule(settings.max_epochs, _PATIENCE, decay)
         fit = train(start, SquaredError(), training, validation, schedule)
         weights = fit.network.weights.copy()
         last = architecture.matrices(weights)[-1]
@@ -61,8 +66,8 @@ class Regression:
         last[:, -1] += centre
         network = Ensemble(scaling, (Perceptron(architecture, weights),))
         errors = redshifts[split.validation] - network.outputs(features[split.validation])[0, 0]
-        return cls(network, np.quantile(errors, LEVELS), rms(errors), fit.epoch)
+        return cls(network, limits, error_quantiles(errors), rms(errors), fit.epoch)
 
     def z_phot(self, features: Floats) -> Floats:
-        z_phot: Floats = np.maximum(self.network.outputs(features)[0, 0], 0)
+        z_phot: Floats = np.maximum(self.network.outputs(self.range.clip(features))[0, 0], 0)
         return z_phot

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from skysieve.arrays import Bools, Floats
+from skysieve.arrays import Bools, Floats, Ints
 from skysieve.catalog.galaxies import Galaxies
 from skysieve.config.photoz import MAX_TRAINING_GALAXIES, GalaxyCuts
 from skysieve.errors import InputError
@@ -91,23 +91,24 @@ def redshifts_of(galaxies: Galaxies) -> Floats:
 class Selection:
     """The rows that passed some cuts, and how many each cut removed in its turn."""
 
+    object_keys: Ints
     kept: Bools
     removed: dict[str, int]
 
     def cut(self, reason: str, passes: Bools) -> Self:
         kept = self.kept & passes
         removed = self.removed | {reason: int(self.kept.sum() - kept.sum())}
-        if kept.sum() < FEWEST_GALAXIES:
+        if (count := len(np.unique(self.object_keys[kept]))) < FEWEST_GALAXIES:
             losses = "".join(f" {n:,} removed: {why}." for why, n in removed.items() if n)
             raise InputError(
                 f"Training needs at least {FEWEST_GALAXIES} galaxies, and photoz.training has "
-                f"{kept.sum():,} usable ones among its {len(kept):,} rows.{losses}"
+                f"{count:,} different usable ones among its {len(kept):,} rows.{losses}"
             )
-        return type(self)(kept, removed)
+        return type(self)(self.object_keys, kept, removed)
 
 
 def good_spectra(galaxies: Galaxies, cuts: GalaxyCuts) -> Selection:
-    selection = Selection(np.ones(len(galaxies), bool), {})
+    selection = Selection(galaxies.object_key, np.ones(len(galaxies), bool), {})
     if galaxies.is_galaxy is not None:
         selection = selection.cut("not a galaxy", galaxies.is_galaxy)
     selection = selection.cut("no redshift above zero", redshifts_of(galaxies) > 0)

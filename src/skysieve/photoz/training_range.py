@@ -38,6 +38,9 @@ class TrainingRange:
         low = np.maximum(ordered[0], ordered[stray] - spread)
         return cls(low, np.minimum(ordered[-1], ordered[-1 - stray] + spread), spread)
 
+    def clip(self, features: Floats) -> Floats:
+        return np.clip(features, self.low, self.high)
+
     def widening(self, features: Floats) -> Floats:
         """Return what to multiply each interval by: 1 inside the range, and NaN for no estimate."""
         beyond = np.maximum(self.low - features, features - self.high) / self.spread

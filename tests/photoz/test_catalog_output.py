@@ -1,0 +1,83 @@
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+import qp
+from astropy.io import fits
+
+from skysieve.photoz import catalog_output
+from skysieve.photoz.catalog_output import estimate_in_chunks, write_estimates
+from skysieve.photoz.distributions import pit
+
+
+def write(model, batches, folder, threads=1):
+    files = folder / "redshifts.parquet", folder / "distributions.fits"
+    counts = write_estimates(estimate_in_chunks(model, batches, threads), *files)
+    return pq.read_table(files[0]), files[1], counts
+
+
+# qp leaves the file open.
+@pytest.mark.filterwarnings("ignore::ResourceWarning")
+def test_qp_reads_the_distributions(trained, fresh, tmp_path):
+    some = replace(fresh[:200], is_galaxy=np.arange(200) != 7)
+    table, path, _ = write(trained.model, [some[:120], some[120:]], tmp_path)
+    ensemble = qp.read(str(path))
+    rows = np.asarray(ensemble.ancil["row"])
+    assert rows.tolist() == [row for row in range(200) if row != 7]
+    assert ensemble.ancil["id"].tolist() == table["id"].take(rows.tolist()).to_pylist()
+    table = table.to_pandas().iloc[rows]
+    np.testing.assert_allclose(ensemble.ppf([0.16, 0.84]), table[["z_low", "z_high"]], rtol=1e-5)
+    expected = pit(trained.model.estimate(some[rows]).quantiles, np.full(199, 0.1))
+    # Between quantiles, qp draws cubics where skysieve draws straight lines.
+    np.testing.assert_allclose(ensemble.cdf(0.1).ravel(), expected, atol=0.01)
+    grid = np.linspace(0, 1, 5001)
+    # qp rebuilds a density from the quantiles, and does not renormalise it.
+    np.testing.assert_allclose(np.trapezoid(ensemble.pdf(grid), grid), 1, atol=0.03)
+
+
+def test_chunks_keep_their_order_on_any_number_of_threads(mixture, galaxies, tmp_path, monkeypatch):
+    monkeypatch.setattr(catalog_output, "_CHUNK_ROWS", 700)
+    batches = [galaxies[:1500], galaxies[1500:]]
+    whole, path, counts = write(mixture.model, batches, tmp_path)
+    expected = path.read_bytes()
+    threaded, path, _ = write(mixture.model, batches, tmp_path, threads=3)
+    assert threaded.equals(whole)
+    assert path.read_bytes() == expected
+    np.testing.assert_allclose(whole["z_phot"], mixture.model.estimate(galaxies).z_phot, atol=1e-5)
+    assert whole["id"].combine_chunks().equals(galaxies.id)
+    assert counts["rows"] == len(galaxies)
+    assert counts["flags"]["MISSING_INPUT"] == np.isnan(galaxies.mags["model"]).any(axis=1).sum()
+
+
+def test_only_a_few_chunks_are_read_ahead(mixture, fresh):
+    batches = (fresh[:5] for _ in range(50))
+    chunks = estimate_in_chunks(mixture.model, batches, threads=2)
+    next(chunks)
+    chunks.close()
+    assert len(list(batches)) == 47
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        pa.array([1237652943176138867, None, 1237652943176138868]),
+        pa.array([2**63 + 1, 2**63 + 2, 5], pa.uint64()),
+        pa.array(["M 87", "a much longer name", None]),
+    ],
+)
+def test_identifiers_stay_exact_in_both_files(mixture, fresh, tmp_path, ids):
+    some = replace(fresh[:3], id=ids)
+    table, path, _ = write(mixture.model, [some[:1], some[1:]], tmp_path)
+    assert table["id"].to_pylist() == ids.to_pylist()
+    expected = ["" if value is None else str(value) for value in ids.to_pylist()]
+    assert fits.getdata(path, "ancil")["id"].tolist() == expected
+
+
+def test_rows_without_an_estimate_are_null(mixture, fresh, tmp_path):
+    stars = replace(fresh[:3], is_galaxy=np.zeros(3, bool))
+    table, path, _ = write(mixture.model, [stars], tmp_path)
+    for name in ("galaxy_type", "p_early", "z_phot", "z_low", "z_high"):
+        assert table[name].null_count == 3
+    assert len(fits.getdata(path, "data")) == 0
