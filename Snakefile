@@ -35,4 +35,5 @@ include: "rules/report.smk"
 rule all:
     default_target: True
     input:
-        RESULTS + "/report.html",
+        rules.build_report.output.report,
+        HOOKS.force_forgotten,

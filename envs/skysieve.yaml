@@ -1,4 +1,23 @@
+# The jobs' libraries, as in pyproject.toml. Snakemake lends a job its own package and skysieve's.
 channels:
   - conda-forge
 dependencies:
   - python>=3.11
+  - astropy-base>=7.0
+  - astropy-healpix>=1.0
+  - contourpy>=1.2
+  - cycler>=0.12
+  - jinja2>=3.1
+  - matplotlib-base>=3.9
+  - numpy>=2.0
+  - pandas>=2.2
+  - pillow>=10.0
+  - pyarrow>=17
+  - pydantic>=2.9
+  - pydantic-core>=2.23
+  - pyyaml>=6.0
+  - requests>=2.32
+  - scikit-learn>=1.5
+  - scipy>=1.14
+  - tenacity>=9.0
+  - threadpoolctl>=3.5

@@ -16,6 +16,8 @@ rule survey_field:
         f"{LOGS}/survey_field.log",
     benchmark:
         f"{LOGS}/survey_field.tsv"
+    group:
+        "survey"
     conda:
         ENVIRONMENT
     threads: 1
@@ -41,6 +43,8 @@ rule draw_sample:
         f"{LOGS}/draw_sample.log",
     benchmark:
         f"{LOGS}/draw_sample.tsv"
+    group:
+        "survey"
     conda:
         ENVIRONMENT
     threads: 1

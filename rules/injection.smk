@@ -34,7 +34,7 @@ rule plot_completeness:
         catalog=rules.partition_stars.output.summary,
     output:
         table=f"{RESULTS}/tails/completeness.json",
-        figures=directory(f"{RESULTS}/tails/figures/completeness"),
+        figures=figure_folder(f"{RESULTS}/tails/figures/completeness"),
     log:
         f"{LOGS}/plot_completeness.log",
     benchmark:

@@ -13,6 +13,8 @@ rule fit_king:
         f"{LOGS}/fit_king/{{method}}.log",
     benchmark:
         f"{LOGS}/fit_king/{{method}}.tsv"
+    group:
+        "measure"
     conda:
         ENVIRONMENT
     threads: 1
@@ -36,11 +38,13 @@ rule plot_king:
         king=rules.fit_king.output.king,
         catalog=rules.partition_stars.output.summary,
     output:
-        figures=directory(f"{RESULTS}/tails/{{method}}/figures/king"),
+        figures=figure_folder(f"{RESULTS}/tails/{{method}}/figures/king"),
     log:
         f"{LOGS}/plot_king/{{method}}.log",
     benchmark:
         f"{LOGS}/plot_king/{{method}}.tsv"
+    group:
+        "report"
     conda:
         ENVIRONMENT
     threads: 1

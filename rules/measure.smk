@@ -15,6 +15,8 @@ rule trace_tails:
         f"{LOGS}/trace_tails/{{method}}.log",
     benchmark:
         f"{LOGS}/trace_tails/{{method}}.tsv"
+    group:
+        "measure"
     conda:
         ENVIRONMENT
     threads: 1
@@ -43,6 +45,8 @@ rule smooth_map:
         f"{LOGS}/smooth_map/{{method}}.tsv"
     wildcard_constraints:
         method="likelihood-ratio|matched-filter",
+    group:
+        "measure"
     conda:
         ENVIRONMENT
     threads: 1
@@ -72,6 +76,8 @@ rule tabulate_tails:
         f"{LOGS}/tabulate_tails/{{method}}.log",
     benchmark:
         f"{LOGS}/tabulate_tails/{{method}}.tsv"
+    group:
+        "measure"
     conda:
         ENVIRONMENT
     threads: 1
@@ -97,6 +103,8 @@ rule summarise_method:
         f"{LOGS}/summarise_method/{{method}}.log",
     benchmark:
         f"{LOGS}/summarise_method/{{method}}.tsv"
+    group:
+        "measure"
     conda:
         ENVIRONMENT
     threads: 1

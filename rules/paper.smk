@@ -39,6 +39,8 @@ rule smooth_paper:
         f"{LOGS}/smooth_paper.log",
     benchmark:
         f"{LOGS}/smooth_paper.tsv"
+    group:
+        "measure"
     conda:
         ENVIRONMENT
     threads: 1
@@ -71,6 +73,8 @@ rule measure_paper:
         f"{LOGS}/measure_paper.log",
     benchmark:
         f"{LOGS}/measure_paper.tsv"
+    group:
+        "measure"
     conda:
         ENVIRONMENT
     threads: 1
@@ -90,11 +94,13 @@ rule plot_paper_training:
         summary=rules.train_paper.output.summary,
         catalog=rules.partition_stars.output.summary,
     output:
-        figures=directory(f"{PAPER}/figures/training"),
+        figures=figure_folder(f"{PAPER}/figures/training"),
     log:
         f"{LOGS}/plot_paper_training.log",
     benchmark:
         f"{LOGS}/plot_paper_training.tsv"
+    group:
+        "report"
     conda:
         ENVIRONMENT
     threads: 1
@@ -118,11 +124,13 @@ rule plot_paper_maps:
         field=rules.survey_field.output.field,
         catalog=rules.partition_stars.output.summary,
     output:
-        figures=directory(f"{PAPER}/figures/contours"),
+        figures=figure_folder(f"{PAPER}/figures/contours"),
     log:
         f"{LOGS}/plot_paper_maps.log",
     benchmark:
         f"{LOGS}/plot_paper_maps.tsv"
+    group:
+        "report"
     conda:
         ENVIRONMENT
     threads: 1

@@ -43,7 +43,7 @@ rule plot_architectures:
         catalog=rules.partition_stars.output.summary,
     output:
         table=f"{PAPER}/architectures.ecsv",
-        figures=directory(f"{PAPER}/figures/architectures"),
+        figures=figure_folder(f"{PAPER}/figures/architectures"),
     log:
         f"{LOGS}/plot_architectures.log",
     benchmark:
@@ -106,7 +106,7 @@ rule plot_robustness:
         catalog=rules.partition_stars.output.summary,
     output:
         table=f"{PAPER}/robustness.ecsv",
-        figures=directory(f"{PAPER}/figures/robustness"),
+        figures=figure_folder(f"{PAPER}/figures/robustness"),
     log:
         f"{LOGS}/plot_robustness.log",
     benchmark:

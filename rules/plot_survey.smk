@@ -5,11 +5,13 @@ rule plot_survey:
         sample=rules.draw_sample.output.sample,
         catalog=rules.partition_stars.output.summary,
     output:
-        figures=directory(f"{RESULTS}/tails/figures/survey"),
+        figures=figure_folder(f"{RESULTS}/tails/figures/survey"),
     log:
         f"{LOGS}/plot_survey.log",
     benchmark:
         f"{LOGS}/plot_survey.tsv"
+    group:
+        "report"
     conda:
         ENVIRONMENT
     threads: 1

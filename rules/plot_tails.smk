@@ -6,11 +6,13 @@ rule plot_map:
         field=rules.survey_field.output.field,
         catalog=rules.partition_stars.output.summary,
     output:
-        figures=directory(f"{METHOD}/figures/map"),
+        figures=figure_folder(f"{METHOD}/figures/map"),
     log:
         f"{LOGS}/plot_map/{{method}}.log",
     benchmark:
         f"{LOGS}/plot_map/{{method}}.tsv"
+    group:
+        "report"
     conda:
         ENVIRONMENT
     threads: 1
@@ -31,11 +33,13 @@ rule plot_tails:
         diagrams=rules.tabulate_tails.output.diagrams,
         catalog=rules.partition_stars.output.summary,
     output:
-        figures=directory(f"{METHOD}/figures/tails"),
+        figures=figure_folder(f"{METHOD}/figures/tails"),
     log:
         f"{LOGS}/plot_tails/{{method}}.log",
     benchmark:
         f"{LOGS}/plot_tails/{{method}}.tsv"
+    group:
+        "report"
     conda:
         ENVIRONMENT
     threads: 1
@@ -56,11 +60,13 @@ rule plot_overview:
         field=rules.survey_field.output.field,
         catalog=rules.partition_stars.output.summary,
     output:
-        figures=directory(f"{RESULTS}/tails/figures/overview"),
+        figures=figure_folder(f"{RESULTS}/tails/figures/overview"),
     log:
         f"{LOGS}/plot_overview.log",
     benchmark:
         f"{LOGS}/plot_overview.tsv"
+    group:
+        "report"
     conda:
         ENVIRONMENT
     threads: 1

@@ -1,5 +1,9 @@
 from skysieve.workflow.staleness import PACKAGE
 
+
+report: "../workflow/report/workflow.rst"
+
+
 REPORTED = [*PHOTOZ_RESULTS] if PHOTOZ else []
 if TAILS:
     REPORTED += expand(
@@ -27,12 +31,14 @@ rule build_report:
         results=REPORTED,
         template=PACKAGE / "report" / "page.html",
     output:
-        report=f"{RESULTS}/report.html",
+        report=report(f"{RESULTS}/report.html", category="summary", labels={"Page": "Report"}),
         findings=f"{RESULTS}/findings.txt",
     log:
         f"{LOGS}/build_report.log",
     benchmark:
         f"{LOGS}/build_report.tsv"
+    group:
+        "report"
     conda:
         ENVIRONMENT
     threads: 1
@@ -46,12 +52,12 @@ rule build_report:
 
 
 onstart:
-    forget_mistakes()
+    HOOKS.start()
 
 
 onsuccess:
-    print_findings(rules.build_report)
+    HOOKS.succeed(**rules.build_report.output)
 
 
 onerror:
-    repeat_mistakes()
+    HOOKS.fail()

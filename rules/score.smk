@@ -89,6 +89,8 @@ rule merge_regions:
         f"{LOGS}/merge_regions/{{method}}.log",
     benchmark:
         f"{LOGS}/merge_regions/{{method}}.tsv"
+    group:
+        "measure"
     conda:
         ENVIRONMENT
     threads: 1

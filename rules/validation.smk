@@ -51,7 +51,7 @@ rule summarise_validation:
         recoveries=expand(rules.study_searches.output.recoveries, seed=VALIDATION_SEEDS),
     output:
         summary=f"{VALIDATION}/summary.json",
-        figures=directory(f"{VALIDATION}/figures"),
+        figures=figure_folder(f"{VALIDATION}/figures"),
     log:
         f"{LOGS}/summarise_validation.log",
     benchmark:

@@ -1,8 +1,10 @@
 """The `skysieve` command. Each subcommand imports what it needs, so that `--help` is instant."""
 
 import argparse
+import shlex
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from skysieve.errors import InputError
 
@@ -48,11 +50,27 @@ def _add_inspect(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(run=_inspect)
 
 
+def _init(arguments: argparse.Namespace) -> None:
+    from skysieve.workflow.project import start_project
+
+    for file in start_project(arguments.folder):
+        print(f"Wrote {file}")
+    print(f"\nTo run it: cd {shlex.quote(str(arguments.folder))} && snakemake --cores all")
+
+
+def _add_init(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="DIR", help="it is made if it does not exist")
+    parser.set_defaults(run=_init)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="skysieve", description="Helpers for the skysieve workflow, which Snakemake runs."
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    _add_init(
+        commands.add_parser("init", help="write a config and a Snakefile that runs the workflow")
+    )
     _add_inspect(
         commands.add_parser(
             "inspect", help="show what would be read from a catalogue, and a config to start from"

@@ -2,9 +2,9 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-from skysieve.config.base import Section
+from skysieve.config.base import RISING, Section
 
 MAX_BANDS = 12
 
@@ -13,12 +13,6 @@ Band = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9]*$", max_length=16)]
 Magnitude = Annotated[float, Field(ge=4, le=36)]
 SurveyName = Literal["sdss", "sdss-dr12", "panstarrs", "des", "legacy", "rubin"]
 MagnitudeKind = Literal["psf", "dereddened", "model", "plain", "cmodel", "auto", "petrosian"]
-
-
-def _rising(pair: tuple[float, float]) -> tuple[float, float]:
-    if pair[0] >= pair[1]:
-        raise ValueError(f"give the lower limit first (got {list(pair)})")
-    return pair
 
 
 def _release_name(release: Any) -> Any:
@@ -30,7 +24,7 @@ class RegionBox(Section):
     """Western and eastern edge in degrees. `[350, 10]` and `[-10, 10]` both cross RA 0."""
     dec: Annotated[
         tuple[Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=-90, le=90)]],
-        AfterValidator(_rising),
+        RISING,
     ]
     """Southern and northern edge in degrees."""
 

@@ -1,11 +1,10 @@
 """Settings for the King profile fits."""
 
-from itertools import pairwise
 from typing import Annotated
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
-from skysieve.config.base import Section
+from skysieve.config.base import RISING, Section
 
 # Zou et al. 2009, section 5.2.
 PAPER_EDGES_ARCMIN = (
@@ -15,16 +14,10 @@ PAPER_EDGES_ARCMIN = (
 )
 
 
-def _rising(edges: tuple[float, ...]) -> tuple[float, ...]:
-    if any(inner >= outer for inner, outer in pairwise(edges)):
-        raise ValueError("each edge must be greater than the one before")
-    return edges
-
-
 _Edges = Annotated[
     tuple[Annotated[float, Field(ge=0, le=1800)], ...],
     Field(min_length=9, max_length=500),
-    AfterValidator(_rising),
+    RISING,
 ]
 
 

@@ -4,14 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from skysieve.config.base import MAX_LAYER_WIDTH, HiddenLayers, NetworkCount, Section
+from skysieve.config.base import MAX_LAYER_WIDTH, RISING, HiddenLayers, NetworkCount, Section
 from skysieve.config.catalog import RegionBox
-
-
-def _rising(ends: tuple[float, float]) -> tuple[float, float]:
-    if ends[0] >= ends[1]:
-        raise ValueError("give the lower value first")
-    return ends
 
 
 def _two_bands(bands: tuple[str, str]) -> tuple[str, str]:
@@ -26,7 +20,7 @@ def _odd(width: int) -> int:
     return width
 
 
-Interval = Annotated[tuple[float, float], AfterValidator(_rising)]
+Interval = Annotated[tuple[float, float], RISING]
 Colour = Annotated[tuple[str, str], AfterValidator(_two_bands)]
 Polygon = Annotated[tuple[tuple[float, float], ...], Field(min_length=3, max_length=20_000)]
 Factors = Annotated[tuple[Annotated[float, Field(ge=0.1, le=10)], ...], Field(max_length=10)]

@@ -1,19 +1,26 @@
 """The frame around each rule's script: settings, logging, whole-or-nothing outputs, errors."""
 
 import logging
+import os
 import shutil
 import sys
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar, overload
 
 from pydantic import TypeAdapter
+from threadpoolctl import threadpool_limits
 
 from skysieve.errors import InputError
 
 T = TypeVar("T")
 logger = logging.getLogger("skysieve")
+
+CONTENTS = ".contents"
+"""Lists the files that a job wrote in an output folder, to tell them from a user's."""
+_PROGRESS_INTERVAL_S = 30
 
 
 class Job:
@@ -51,6 +58,10 @@ class Job:
         return self._staged[final]
 
     def publish(self) -> None:
+        for staged in self._staged.values():
+            if staged.is_dir():
+                names = sorted(f"{file.relative_to(staged)}\n" for file in staged.rglob("*"))
+                (staged / CONTENTS).write_text("".join(names), encoding="utf-8")
         for final, staged in self._staged.items():
             _remove(final)
             staged.rename(final)
@@ -66,34 +77,63 @@ def _remove(path: Path) -> None:
     path.unlink(missing_ok=True)
 
 
-def _start_logging(log: Path) -> None:
+def _start_logging(log: Path) -> logging.Handler:
+    """Log to the file and the terminal, and return the terminal's handler."""
     terminal = logging.StreamHandler()
     terminal.setFormatter(logging.Formatter("skysieve: %(message)s"))
     logger.addHandler(terminal)
     logger.addHandler(logging.FileHandler(log, mode="w", encoding="utf-8"))
     logger.setLevel(logging.INFO)
+    # On a full disk, each line that the log cannot take would print a traceback.
+    logging.raiseExceptions = False
+    return terminal
+
+
+def _limit_threads(threads: int) -> None:
+    """Jobs run their own tasks side by side. BLAS threads would add to those, and alter sums."""
+    threadpool_limits(1)
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ[variable] = "1"
+    if arrow := sys.modules.get("pyarrow"):
+        arrow.set_cpu_count(threads)
+        arrow.set_io_thread_count(threads)
+
+
+def _show_progress(name: str, done: threading.Event) -> None:
+    seconds = 0
+    while not done.wait(_PROGRESS_INTERVAL_S):
+        seconds += _PROGRESS_INTERVAL_S
+        logger.info("%s is still running, after %d:%02d.", name, *divmod(seconds, 60))
 
 
 @contextmanager
 def run_job(script_globals: dict[str, Any]) -> Iterator[Job]:
     """Run a script's body. A user's mistake ends it with one message and no traceback."""
     snakemake = script_globals["snakemake"]
-    log = Path(snakemake.log[0])
-    _start_logging(log)
-    job = Job(snakemake)
-    if arrow := sys.modules.get("pyarrow"):
-        arrow.set_cpu_count(job.threads)
-        arrow.set_io_thread_count(job.threads)
+    log, job, done = Path(snakemake.log[0]), Job(snakemake), threading.Event()
+    name = " ".join([snakemake.rule, *snakemake.wildcards])
+    cause = log.with_suffix(".error")
+    cause.unlink(missing_ok=True)
+    terminal = _start_logging(log)
+    _limit_threads(job.threads)
+    threading.Thread(target=_show_progress, args=(name, done), daemon=True).start()
     try:
         yield job
         job.publish()
-    except (InputError, OSError) as error:
-        # The workflow repeats this file last, where a cluster job's own output is out of sight.
-        logger.error("%s", error)
+    except Exception as error:
         job.discard()
-        log.with_suffix(".error").write_text(str(error), encoding="utf-8")
+        if isinstance(error, InputError):
+            message = str(error)
+        elif isinstance(error, OSError | MemoryError):
+            message = f"{name} stopped: {str(error) or 'out of memory'}"
+        else:
+            logger.exception("%s failed.", name)
+            message = f"{name} failed through a fault in skysieve, not in your input. See {log}."
+        # The workflow prints this file last, as a cluster job's own output is out of sight.
+        with suppress(OSError):
+            cause.write_text(message, encoding="utf-8")
+            logger.removeHandler(terminal)
+        logger.error("%s", message)
         sys.exit(1)
-    except Exception:
-        logger.exception("This is a fault in skysieve, not in your input.")
-        job.discard()
-        sys.exit(1)
+    finally:
+        done.set()

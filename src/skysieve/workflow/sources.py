@@ -62,6 +62,16 @@ def source_files(
     return [f"{results}/simulated/{label}.parquet"]
 
 
+def named_files(config: Config) -> list[str]:
+    """Return the catalogues and models that a config names. They may be earlier results."""
+    sources: list[Any] = [config.tails and config.tails.catalog]
+    if photoz := config.photoz:
+        sources += [photoz.training, photoz.predict, photoz.model and (photoz.model,)]
+    return expand_paths(
+        [name for source in sources if isinstance(source, tuple) for name in source], "config"
+    )
+
+
 def dust_map_files(photometry: PhotometrySettings) -> list[str]:
     pattern = photometry.dust_map
     return expand_paths([pattern], "photometry.dust_map") if pattern else []
