@@ -75,11 +75,13 @@ def main() -> None:
     path = Path(os.environ["SKYSIEVE_DATA"]) / "galaxies" / "main-sample.csv"
     galaxies, table = gather_training(read_galaxies([path])), pd.read_csv(path)
     quarter, sdss = table["objID"].to_numpy() % QUARTERS, table["photoZ"].to_numpy()
-    start = time.process_time()
-    own = _per_galaxy(train_model(galaxies).held_out.estimates, galaxies.redshift)
-    print(f"Training on all {len(galaxies):,} galaxies: {time.process_time() - start:.1f} s")
-    results = {
-        "skysieve, its own folds": pd.DataFrame(own),
+    results = {}
+    for seed in range(3):
+        start = time.process_time()
+        own = _per_galaxy(train_model(galaxies, seed=seed).held_out.estimates, galaxies.redshift)
+        print(f"Training on all {len(galaxies):,} galaxies: {time.process_time() - start:.1f} s")
+        results[f"skysieve's own folds, seed {seed}"] = pd.DataFrame(own)
+    results |= {
         "skysieve": cross_validate(run_skysieve, galaxies, quarter),
         "LightGBM": cross_validate(run_lightgbm, galaxies, quarter),
         "FlexCode": cross_validate(run_flexcode, galaxies, quarter),

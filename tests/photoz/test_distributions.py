@@ -30,7 +30,7 @@ def test_a_gaussian_has_its_known_mean_interval_and_cde_loss():
     assert found["cde_loss"] == pytest.approx(-1 / (2 * 0.02 * np.sqrt(np.pi)), rel=0.005)
     assert (found["coverage_68"], found["coverage_95"]) == pytest.approx((0.68, 0.95), abs=1e-4)
     assert found["pit_distance"] < 0.003
-    np.testing.assert_allclose(distributions.mean_of(quantiles), 0.5, rtol=1e-6)
+    np.testing.assert_allclose(distributions.central_mean(quantiles), 0.5, rtol=1e-6)
 
 
 @pytest.mark.parametrize("true_sigma", [0.012, 0.035])

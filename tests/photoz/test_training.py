@@ -27,9 +27,7 @@ def test_the_reported_accuracy_holds_on_new_galaxies(trained, fresh):
     assert found["rms"] < 0.47 * fresh.redshift.std()
     assert found["rms"] == pytest.approx(trained.metrics["rms"], rel=0.06)
     assert abs(found["bias"]) < 0.002
-    # The paper method's intervals rest on about 200 validation galaxies of each type.
-    slack = 0.02 if trained.model.method == "mixture" else 0.05
-    assert (found["coverage_68"], found["coverage_95"]) == pytest.approx((0.68, 0.95), abs=slack)
+    assert (found["coverage_68"], found["coverage_95"]) == pytest.approx((0.68, 0.95), abs=0.02)
     assert (np.diff(estimates.quantiles) > 0).all()
     assert (estimates.z_low > 0).all()
     assert ((estimates.z_low <= estimates.z_phot) & (estimates.z_phot <= estimates.z_high)).all()

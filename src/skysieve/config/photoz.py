@@ -38,7 +38,7 @@ class MixtureSettings(Section):
     repeats: int = Field(4, ge=1, le=10)
     """How often the folds are drawn. The ensemble holds `folds` times this many networks."""
     hidden_layers: HiddenLayers | None = None
-    """Neurons in each hidden layer. Default: from the number of galaxies; 12-12-12 for 26,000."""
+    """Neurons in each hidden layer. Default: from the number of galaxies; 16-12-10 for 26,000."""
     components: int = Field(3, ge=1, le=8)
     """Logistic components in each network's redshift distribution."""
     max_epochs: int = Field(50, ge=1, le=1000)

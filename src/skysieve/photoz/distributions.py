@@ -114,9 +114,12 @@ def interval(quantiles: Floats, percent: int) -> tuple[Floats, Floats]:
     return quantiles[:, low], quantiles[:, -1 - low]
 
 
-def mean_of(quantiles: Floats) -> Floats:
-    shares = np.convolve(_MASSES, [0.5, 0.5]) / _MASSES.sum()
-    return np.asarray(sum(quantiles.T * shares[:, np.newaxis]), np.float32)
+def central_mean(quantiles: Floats) -> Floats:
+    """Return the mean within the 68% interval, which a faint, far tail cannot drag."""
+    first = _LOWER.index(0.16)
+    masses = _MASSES[first:-first]
+    shares = np.convolve(masses, [0.5, 0.5]) / masses.sum()
+    return np.asarray(sum(quantiles.T[first:-first] * shares[:, np.newaxis]), np.float32)
 
 
 def densities(quantiles: Floats) -> Floats:
@@ -169,8 +172,8 @@ class Calibration:
 
 
 def error_quantiles(errors: Floats) -> Floats:
-    """Return the quantiles of a smooth, symmetric distribution that covers as `errors` do."""
-    logistic = np.median(errors) + max(errors.std(), 1e-6) * _LOGITS / np.sqrt(_LOGISTIC_VARIANCE)
+    """Return the quantiles of a smooth distribution about zero that covers as `errors` do."""
+    logistic = max(errors.std(), 1e-6) * _LOGITS / np.sqrt(_LOGISTIC_VARIANCE)
     calibration = Calibration.measure(np.tile(logistic, (len(errors), 1)), errors)
     quantiles: Floats = calibration(logistic[np.newaxis])[0]
     return quantiles

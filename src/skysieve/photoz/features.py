@@ -83,6 +83,12 @@ class Inputs:
         others = values[:, len(self.bands) : -1 if self.has_concentration else None]
         return np.column_stack([self.magnitude(values), self.traits(values), others])
 
+    def colour_variances(self, values: Floats) -> Floats:
+        """Return each colour's measurement variance. An error that is not used counts as zero."""
+        variances, first = np.zeros_like(self.mags(values)), len(self.bands)
+        variances[:, self.errors] = np.exp(2 * values[:, first : first + len(self.errors)])
+        return variances[:, :-1] + variances[:, 1:]
+
     def spoil(self, values: Floats, rng: np.random.Generator) -> Floats:
         """Return copies in which one band is wrong, as after a failed deblend or a cosmic ray."""
         spoiled, rows = values.copy(), np.arange(len(values))

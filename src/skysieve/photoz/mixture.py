@@ -12,9 +12,9 @@ from skysieve.network.mixture_loss import mixture_parameters
 from skysieve.photoz.distributions import (
     LEVELS,
     Calibration,
+    central_mean,
     interval,
     keep_positive,
-    mean_of,
     mixture_quantiles,
     widen,
 )
@@ -28,7 +28,7 @@ from skysieve.photoz.type_mixture import TypeMixture
 
 _BLOCK_ROWS = 8192
 _FEWEST_COMPLETIONS = 16
-_SQUASH_SPREADS = 3
+_SQUASH_SPREADS = 5
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,10 @@ class Encoder:
 
     def __call__(self, values: Floats) -> Floats:
         scaled = self.scaling(self.inputs.features(values))
+        # A colour that is mostly noise is drawn toward the median, where it misleads least.
+        colours = np.s_[..., 1 : len(self.inputs.bands)]
+        noise = self.inputs.colour_variances(values) / np.square(self.scaling.deviation[colours])
+        scaled[colours] /= 1 + noise / 2
         # Wild colours stay distinct from ordinary ones, yet cannot saturate every neuron.
         squashed = _SQUASH_SPREADS * np.arcsinh(scaled / _SQUASH_SPREADS)
         return np.column_stack([squashed, self.types.p_early(self.inputs.traits(values))])
@@ -103,7 +107,7 @@ class MixtureModel:
         widening = self.range.widening(self.inputs.features(values))
         quantiles = keep_positive(widen(quantiles, widening))
         return Estimates.flagged(
-            np.clip(mean_of(raw), *interval(quantiles, 68)),
+            np.clip(central_mean(raw), *interval(quantiles, 68)),
             quantiles,
             self.encoder.types.p_early(self.inputs.traits(values)),
             incomplete,

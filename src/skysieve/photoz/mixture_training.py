@@ -27,8 +27,8 @@ from skysieve.photoz.type_mixture import TypeMixture
 
 # Past these sizes the fits no longer change, while time and memory would keep growing.
 _MOST_ROWS_PER_NETWORK, _MOST_ROWS_FOR_TYPES = 300_000, 50_000
-_SPOILED_SHARE, _SPOILED_WEIGHT = 0.08, 0.2
-_PRIOR_PRECISION = 1.3
+_SPOILED_SHARE, _SPOILED_WEIGHT = 0.2, 0.1
+_PRIOR_PRECISION = 2
 """Divided by the number of galaxies, this is the weight decay."""
 _CALIBRATION_PARTS = 5
 
@@ -36,7 +36,7 @@ _CALIBRATION_PARTS = 5
 def hidden_layers_for(galaxy_count: int) -> tuple[int, ...]:
     """Size the networks so that they cannot memorise the set, and so need no early stopping."""
     width = int(np.clip(galaxy_count**0.25, 4, 20))
-    return (width,) * (2 if galaxy_count < 2000 else 3)
+    return (width * 4 // 3, width, width * 5 // 6)[: 2 if galaxy_count < 2000 else 3]
 
 
 def _fit_network(

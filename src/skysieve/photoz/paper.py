@@ -5,6 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from skysieve.arrays import Floats
 from skysieve.catalog.galaxies import Galaxies
 from skysieve.errors import InputError
 from skysieve.photoz.distributions import LEVELS, interval, keep_positive, widen
@@ -26,6 +27,8 @@ class PaperModel:
     range: TrainingRange
     early: Regression
     late: Regression
+    offsets: Floats
+    """Quantiles of z_spec - z_phot, shaped (2, levels): late, then early."""
 
     def estimate(self, galaxies: Galaxies) -> Estimates:
         radii = (galaxies.petro_r50, galaxies.petro_r90)
@@ -43,7 +46,7 @@ class PaperModel:
         for value, regression in enumerate((self.late, self.early)):
             rows = (p_early == value) & ~missing & np.isfinite(widening)
             z_phot[rows] = regression.z_phot(features[rows])
-            quantiles[rows] = z_phot[rows, np.newaxis] + regression.offsets
+            quantiles[rows] = z_phot[rows, np.newaxis] + self.offsets[value]
         quantiles = keep_positive(widen(quantiles, widening))
         # A network's output can fall below zero, where no interval reaches.
         z_phot = np.maximum(z_phot, interval(quantiles, 68)[0])

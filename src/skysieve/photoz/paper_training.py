@@ -1,5 +1,6 @@
 """Trains the `paper` method, and tests whether a network for each type beats one for all."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +11,7 @@ from skysieve.catalog.galaxies import Galaxies
 from skysieve.config.photoz import PaperNetworkSettings
 from skysieve.errors import InputError
 from skysieve.network.ensemble import side_by_side
+from skysieve.photoz.distributions import error_quantiles
 from skysieve.photoz.estimates import Estimates
 from skysieve.photoz.evaluation import U_R_CUT, HeldOut, type_colours
 from skysieve.photoz.features import Inputs
@@ -100,17 +102,28 @@ def train_paper(
         [*splits.values(), *swaps],
         threads,
     )
-    model = PaperModel(inputs, types, TrainingRange.of(features[selection.kept]), early, late)
+    tests = [splits[name].test for name in ("late", "early")]
+    used = [splits[name].training | splits[name].validation for name in ("late", "early")]
+
+    def offsets(fits: Iterable[Regression], sets: Iterable[Bools]) -> Floats:
+        pairs = zip(fits, sets, strict=True)
+        return np.stack([error_quantiles(z_spec[s] - fit.z_phot(features[s])) for fit, s in pairs])
+
+    # Each pair takes its intervals from the other's errors. A validation set is too small for
+    # that, and flatters the network that it stopped.
+    limits = TrainingRange.of(features[selection.kept])
+    model = PaperModel(inputs, types, limits, early, late, offsets((late_swap, early_swap), used))
+    swapped = replace(
+        model, early=early_swap, late=late_swap, offsets=offsets((late, early), tests)
+    )
 
     seen = np.zeros(len(values), bool)
-    for value, name in enumerate(("late", "early")):
-        used = splits[name].training | splits[name].validation
-        seen |= (p_early == value) & np.isin(places, places[used])
-    swapped = replace(model, early=early_swap, late=late_swap)
+    for value, rows in enumerate(used):
+        seen |= (p_early == value) & np.isin(places, places[rows])
     parts = [model.estimate(galaxies[~seen]), swapped.estimate(galaxies[seen])]
     estimates = Estimates.concatenate(parts)[np.argsort(np.argsort(seen, kind="stable"))]
 
-    tested = (splits["early"].test | splits["late"].test) & np.isfinite(estimates.z_phot)
+    tested = np.logical_or(*tests) & np.isfinite(estimates.z_phot)
     z_unsplit = np.full(len(values), np.nan, np.float32)
     z_unsplit[splits["all"].test] = unsplit.z_phot(features[splits["all"].test])
     colours, names = type_colours(types.mags(galaxies), types.bands)

@@ -11,7 +11,6 @@ from skysieve.network.ensemble import Ensemble
 from skysieve.network.losses import SquaredError
 from skysieve.network.perceptron import Architecture, Perceptron
 from skysieve.network.trainer import Examples, Schedule, train
-from skysieve.photoz.distributions import error_quantiles
 from skysieve.photoz.metrics import rms
 from skysieve.photoz.splits import SetSizes, Split
 from skysieve.photoz.training_range import TrainingRange, robust_scaling
@@ -30,8 +29,6 @@ class Regression:
     network: Ensemble
     range: TrainingRange
     """Inputs are held inside it, since one wild extrapolation can rule a whole set's rms."""
-    offsets: Floats
-    """Quantiles of z_spec - z_phot in the validation set, at `distributions.LEVELS`."""
     validation_rms: float
     best_epoch: int
 
@@ -66,7 +63,7 @@ class Regression:
         last[:, -1] += centre
         network = Ensemble(scaling, (Perceptron(architecture, weights),))
         errors = redshifts[split.validation] - network.outputs(features[split.validation])[0, 0]
-        return cls(network, limits, error_quantiles(errors), rms(errors), fit.epoch)
+        return cls(network, limits, rms(errors), fit.epoch)
 
     def z_phot(self, features: Floats) -> Floats:
         z_phot: Floats = np.maximum(self.network.outputs(self.range.clip(features))[0, 0], 0)

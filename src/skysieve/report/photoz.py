@@ -23,7 +23,8 @@ _METRICS = {
     "coverage_95": ("95% covers", ".1%"),
     "cde_loss": ("CDE loss", ".2f"),
 }
-_SIGNIFICANT_ERRORS = 2
+# The bootstrap error leaves out the luck of training, so two errors would be too few.
+_SIGNIFICANT_ERRORS = 3
 
 
 def _metrics_table(metrics: Mapping[str, Any]) -> Table:
