@@ -86,7 +86,7 @@ def test_no_star_is_scored_by_a_network_that_trained_on_it(surveyed):
     # Make one fold's candidates very red. Only the other folds' networks may learn of it.
     planted = fold_of(contrast.candidates, 0) == 2
     mags = contrast.candidates.mags.copy()
-    mags[planted] = [24.2, 21.9, 20.5, 19.5, 19.0] + np.random.default_rng(1).normal(
+    mags[planted] = np.array([24.2, 21.9, 20.5, 19.5, 19.0]) + np.random.default_rng(1).normal(
         0, 0.03, (planted.sum(), 5)
     )
     candidates = replace(contrast.candidates, mags=mags)

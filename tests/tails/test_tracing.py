@@ -1,4 +1,4 @@
-"""The search and its measurements, on small mock fields. The `validation` target runs large ones."""
+"""The search and its measurements on small mock fields. The `validation` target has large ones."""
 
 from dataclasses import replace
 
@@ -100,9 +100,8 @@ def test_a_real_gap_and_a_real_clump_are_found(model):
 
     parts = [stretch(0, 1.3, 400), stretch(1.9, 4.4, 400), stretch(3.0, 3.3, 700)]
     (tail,) = search_mock(mock(parts), model, 0)[0].tails
-    for kind, truth in (("gap", 1.6), ("clump", 3.15)):
-        strongest = max((f for f in tail.features if f.kind == kind), key=lambda f: f.local_sigma)
-        assert strongest.distance_deg == pytest.approx(truth, abs=0.25)
+    assert [each.kind for each in tail.features] == ["gap", "clump"]
+    assert [each.distance_deg for each in tail.features] == pytest.approx([1.6, 3.15], abs=0.2)
 
 
 def test_a_tail_that_leaves_the_footprint_gets_a_lower_limit(model):
@@ -141,13 +140,17 @@ def test_patchy_dust_is_taken_out_of_the_background(model):
     stars = mock([])
     ebv = 0.1 + 0.1 * np.sin(4 * stars.ra) * np.sin(4 * stars.dec)
     seen = np.random.default_rng(1).random(len(stars)) < np.exp(-2.5 * ebv)
-    scatters = []
+    imprints = []
     for known in (ebv, ebv * np.nan):
         dusty = replace(stars, ebv=known.astype(np.float32))[seen]
         field = survey(dusty, 0)[0]
-        sums = sum_scores(dusty, model.score(dusty), field)
-        scatters.append(subtract_background(sums, field, 1.5).scatter)
-    assert scatters[0] < 1.12 < 1.25 < scatters[1]
+        excess = subtract_background(sum_scores(dusty, model.score(dusty), field), field, 1.5)
+        ra, dec = field.projection.to_sky(*field.grid.centres())
+        away = (field.grid.radii_deg() > 1) & (field.usable > 0)
+        pattern = (np.sin(4 * ra) * np.sin(4 * dec))[away]
+        imprints.append(np.corrcoef(excess.significance(0.15)[away], pattern)[0, 1])
+    assert abs(imprints[0]) < 0.05
+    assert imprints[1] < -0.4
 
 
 def test_injected_tails_are_found_at_the_stated_limit_and_not_far_below(model, tmp_path):

@@ -122,7 +122,7 @@ def measure_tail(
 ) -> Tail:
     track, node_errors = _refit_track(candidate.track, excess, response, start_deg)
     strip = Strip.around(track, excess, response, start_deg)
-    width, density = fit_profile(strip)
+    width, density = fit_profile(strip, float(np.median(node_errors)))
     angle = position_angle_deg(track.x.mean(), track.y.mean())
     return Tail(
         name=compass_name(angle),

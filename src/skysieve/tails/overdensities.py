@@ -11,9 +11,8 @@ from skysieve.tails.field import Overdensity
 _KERNEL_DEG = 0.05
 _LEAST_CONTRAST = 0.5
 _LARGEST_RADIUS_DEG = 1.5
-# Along a tail the excess carries on in some direction. Around a compact object it does not.
-_MOST_SURROUNDING_SHARE = 0.25
-_SECTORS = 8
+# A clump in a tail is spared: the excess around it has a large, clear quadrupole.
+_MOST_ELONGATION, _ELONGATION_SIGMA = 0.25, 3.5
 
 
 def fading_radius_deg(edges_deg: Floats, counts: Floats, expected: Floats) -> float:
@@ -68,12 +67,13 @@ def _extent(
     edges = np.arange(0, _LARGEST_RADIUS_DEG, 1.5 * pixel_deg)
     seen, due = (np.histogram(distance, edges, weights=image)[0] for image in (counts, expected))
     radius = fading_radius_deg(edges, seen, due)
-    peak = np.max(ratio(seen - due - np.sqrt(seen), due, 0))
-    ring = (distance >= radius) & (distance < radius + max(radius / 2, 0.2))
-    sector = (np.arctan2(dy, dx)[ring] / (2 * np.pi) % 1 * _SECTORS).astype(int)
-    around, around_due = (np.bincount(sector, i[ring], _SECTORS) for i in (counts, expected))
-    surrounding = ratio(around - around_due - 2 * np.sqrt(around_due), around_due.astype(float), 0)
-    if surrounding.max() > _MOST_SURROUNDING_SHARE * peak:
+    stars = float(np.sum((counts - expected)[distance < radius]))
+    # What a round object would give, so that holes and edges do not look like elongation.
+    round_model = expected * np.append(ratio(seen, due, 1), 1)[np.digitize(distance, edges) - 1]
+    around = (distance > 2 * pixel_deg) & (distance < max(radius, 0.5))
+    stretch = np.abs(np.sum(((counts - round_model) * np.exp(2j * np.arctan2(dy, dx)))[around]))
+    noise = np.sqrt(round_model[around].sum() / 2)
+    if stretch > max(_ELONGATION_SIGMA * noise, _MOST_ELONGATION * stars):
         return radius, 0
     # The weighted maps see a cluster's outskirts farther out than plain counts do.
-    return 1.5 * radius, float(np.sum((counts - expected)[distance < radius]))
+    return 1.5 * radius, max(stars, 0)

@@ -68,17 +68,21 @@ class Strip:
         per_star = self.response.moment(power) / self.response.mean_weight ** (power - 1)
         return (self.variance if power == 2 else self.third) + per_star * np.maximum(tail_stars, 0)
 
-    def density(self, width_deg: Any, guess: float = 0) -> Estimate:
+    def density(self, width_deg: float, guess: float = 0) -> Estimate:
         """Fit the stars per degree, given the width and roughly the density."""
         template = self.template(width_deg)
         weight = template / self.noise(guess * template)
         if not (information := float(weight @ template)) > 0:
             return Estimate(np.nan, np.inf)
-        # The background is itself an average of noisy pixels, and its error does not shrink.
-        span = 2 * np.sqrt(np.pi) * self.source.background_deg
-        shared = min(np.ptp(self.along) / span, 1) * np.mean(width_deg) / self.source.background_deg
-        error = np.sqrt((1 + shared) / information)
+        error = np.sqrt((1 + self._background_share(width_deg)) / information)
         return Estimate(float(weight @ self.stars) / information, float(error))
+
+    def _background_share(self, width_deg: float) -> float:
+        """Return the variance that the fitted background adds to a density, against shot noise."""
+        window = self.source.background_deg
+        return float(
+            min(np.ptp(self.along) / (2 * np.sqrt(np.pi) * window), 1) * width_deg / window
+        )
 
     def width(self, guess_deg: float, density: float, offset_error_deg: float) -> Estimate:
         """Return the posterior median and 68% half-range, over the density and an offset."""
@@ -92,11 +96,15 @@ class Strip:
             across - offset_error_deg * shifts[..., np.newaxis],
             self.blurred(_TRIAL_WIDTHS_DEG)[:, np.newaxis],
         )
-        sigma = shapes @ pull / np.sqrt(shapes**2 @ information + 1e-300)
-        fit = np.maximum(sigma, 0) ** 2 / 2 - shifts**2 / 2
-        posterior = np.exp(fit - fit.max()).sum(axis=0)
+        norm = np.sqrt(shapes**2 @ information + 1e-300)
+        tempering = 1 + self._background_share(guess_deg)
+        fit = np.maximum(shapes @ pull / norm, 0) ** 2 / (2 * tempering) - shifts**2 / 2
+        # The priors are flat in width and in density, and the trial widths are spaced in log.
+        posterior = (np.exp(fit - fit.max()) / norm).sum(axis=0) * _TRIAL_WIDTHS_DEG
         below = (np.cumsum(posterior) - posterior / 2) / posterior.sum()
-        low, median, high = np.interp([0.16, 0.5, 0.84], below, _TRIAL_WIDTHS_DEG)
+        # A fitted track leans toward the noise, which hides half of its own variance.
+        widths = np.sqrt(_TRIAL_WIDTHS_DEG**2 + offset_error_deg**2 / 2)
+        low, median, high = np.interp([0.16, 0.5, 0.84], below, widths)
         return Estimate(float(median), float(high - low) / 2)
 
 

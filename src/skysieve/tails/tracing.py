@@ -23,7 +23,7 @@ from skysieve.tails.tail import Tracing
 _APART_RAD = np.radians(60)
 _LIMIT_LENGTH_DEG = 5.0
 # The signal-to-noise, along its true track, at which injected tails are found 9 times in 10.
-_DETECTABLE_SIGMA = 7.5
+_DETECTABLE_SIGMA = 8.7
 
 
 def corridor(track: Track, grid: Grid, width_deg: float) -> Bools:

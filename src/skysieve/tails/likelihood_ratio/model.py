@@ -40,11 +40,16 @@ class BandSet:
     """The least and greatest magnitude and colours: the networks are not asked to extrapolate."""
     committees: tuple[Committee, ...]
 
-    def log_ratio(self, stars: Stars, fold: int) -> Floats:
-        """Ask the committee that did not see `fold`, or all of them if it is FOLDS."""
+    def ratio(self, stars: Stars, fold: int, cap: float) -> Floats:
+        """Ask the committee that did not see `fold`, or all of them if it is FOLDS.
+
+        A plain mean of capped ratios has the same expectation as one committee's answer, so the
+        background has no step where the training area ends.
+        """
         values = np.clip(photometry(stars, self.bands, self.reference_band), *self.limits)
         asked = self.committees[fold : fold + 1] or self.committees
-        mean: Floats = np.mean([committee.log_ratio(values) for committee in asked], axis=0)
+        logs = np.clip([each.log_ratio(values) for each in asked], -20, np.float32(np.log(cap)))
+        mean: Floats = np.exp(logs).mean(axis=0)
         return mean
 
 
@@ -82,7 +87,7 @@ class LikelihoodRatio:
         group = np.full(len(stars), FOLDS, np.int8)
         seen = self.area.holds(stars, self.seed)
         group[seen] = fold_of(stars[seen], self.seed)
-        log_ratio = np.zeros(len(stars), np.float32)
+        ratio = np.zeros(len(stars), np.float32)
         waiting = np.ones(len(stars), bool)
         for band_set in self.band_sets:
             ready = waiting & has_bands(stars, band_set.bands)
@@ -91,8 +96,7 @@ class LikelihoodRatio:
                 chosen = np.flatnonzero(ready & (group == fold))
                 for start in range(0, len(chosen), _CACHED_ROWS):
                     rows = chosen[start : start + _CACHED_ROWS]
-                    log_ratio[rows] = band_set.log_ratio(stars[rows], fold)
-        ratio = np.exp(np.clip(log_ratio, -20, 20))
+                    ratio[rows] = band_set.ratio(stars[rows], fold, self.max_weight)
         return Scores.from_ratio(ratio, self.member_odds, self.max_weight)
 
     def save(self, path: PathLike) -> None:
