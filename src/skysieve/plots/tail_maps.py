@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.image import AxesImage
+from matplotlib.patches import Circle
 
 from skysieve.arrays import Floats
 from skysieve.plots.sky import Box, extent, show_image, sky_axes
@@ -55,13 +56,14 @@ def map_plates(method: str, sky: Map, field: Field, tracing: Tracing) -> Iterato
     figure = new_figure(PAGE_IN, _height_in(box, 0.8 * PAGE_IN) + 0.7)
     axes = sky_axes(figure, field.grid, box=box)
     image = _show_significance(axes, sky, tracing)
+    axes.add_patch(Circle((0, 0), field.cluster_radius_deg, fill=False, color="white", lw=0.6))
     figure.colorbar(
         image, cax=axes.inset_axes((1.02, 0, 0.025, 1)), label=_SIGMA_LABEL, extend="both"
     )
     yield Plate(
         "significance",
         f"Significance map ({method})",
-        "The smoothed excess of cluster-like stars over the background. The cross is the cluster, "
+        "The smoothed excess of cluster-like stars over the background. The circle is the cluster, "
         "and dashed lines run 2.5 widths to either side of each tail that was found. Grey is sky "
         "that is not covered, or is masked. Noise alone gives scattered spots of 2 to 4 sigma.",
         figure,

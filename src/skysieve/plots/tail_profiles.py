@@ -60,7 +60,7 @@ def profile_plates(method: str, tracing: Tracing, excess: Excess) -> Iterator[Pl
                 transform=middle.get_xaxis_transform(), va="top", ha="right", color=GREY,
             )  # fmt: skip
     figure.colorbar(
-        image, cax=top.inset_axes((1.01, 0, 0.015, 1)), label=r"Significance ($\sigma$)"
+        image, ax=top, pad=0.01, ticks=(-6, -3, 0, 3, 6), label=r"Significance ($\sigma$)"
     )
     top.set(ylabel="Across track (deg)", xlim=(min(ends), max(ends)), facecolor=NO_DATA)
     middle.axhline(0, color=GREY, linewidth=0.5)

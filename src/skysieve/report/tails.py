@@ -19,13 +19,21 @@ def _density(tail: dict[str, Any]) -> str:
     return f"{tail['linear_density_per_deg']:.0f} ± {tail['linear_density_error_per_deg']:.0f}"
 
 
+def _limit(summary: dict[str, Any]) -> str:
+    density = summary["detection_limit"]["linear_density_per_deg"]
+    return "none" if density is None else f"{float(format(density, '.2g')):,g}"
+
+
 def _findings(method: str, summary: dict[str, Any]) -> list[str]:
     tails, limit = summary["tails"], summary["detection_limit"]
     cluster = f"the cluster at RA {summary['cluster']['ra']:g}, Dec {summary['cluster']['dec']:g}"
     if not tails:
+        area = f"{float(format(summary['area_deg2'], '.3g')):,g} square degrees"
+        nothing = f"No tails were found around {cluster}, in {area} ({method})."
+        if limit["linear_density_per_deg"] is None:
+            return [f"{nothing} The catalogue is too narrow to rule them out: use a wider one."]
         return [
-            f"No tails were found around {cluster}, in {summary['area_deg2']:,.3g} square degrees "
-            f"({method}). A tail of {limit['linear_density_per_deg']:,.0f} stars per degree, "
+            f"{nothing} A tail of about {_limit(summary)} stars per degree, "
             f"{limit['length_deg']:.1f} deg long and {limit['width_deg']:g} deg wide, would have "
             "been found 9 times in 10."
         ]
@@ -41,7 +49,7 @@ def _findings(method: str, summary: dict[str, Any]) -> list[str]:
 def _tail_table(summaries: dict[str, dict[str, Any]]) -> Table:
     rows = []
     for method, summary in summaries.items():
-        limit = f"{summary['detection_limit']['linear_density_per_deg']:,.0f}"
+        limit = _limit(summary)
         rows += [
             [
                 method,

@@ -10,6 +10,9 @@ from skysieve.tails.field import Field
 from skysieve.tails.rings import REFERENCE_WIDTH_DEG
 from skysieve.tails.tail import Tail, Tracing
 
+# A shorter tail is hard to tell from a lone clump, so no density is sure to be found.
+_SHORTEST_LIMIT_DEG = 1.5
+
 
 def _describe(tail: Tail, projection: Projection) -> dict[str, Any]:
     ra, dec = projection.to_sky(*tail.track.at(np.array([f.distance_deg for f in tail.features])))
@@ -43,11 +46,12 @@ def _noise_notes(scatter: float) -> list[str]:
 
 
 def summarise(tracing: Tracing, field: Field, king: dict[str, Any]) -> dict[str, Any]:
+    roomy = tracing.limit_length_deg >= _SHORTEST_LIMIT_DEG
     return {
         "cluster": {"ra": field.grid.ra, "dec": field.grid.dec},
         "tails": [_describe(tail, field.projection) for tail in tracing.tails],
         "detection_limit": {
-            "linear_density_per_deg": tracing.limit_per_deg,
+            "linear_density_per_deg": tracing.limit_per_deg if roomy else None,
             "length_deg": tracing.limit_length_deg,
             "width_deg": REFERENCE_WIDTH_DEG,
         },
