@@ -1,4 +1,4 @@
-INJECTION_STEPS = range(len(TAILS.injection.densities_per_deg or TAILS.injection.limit_multiples))
+INJECTION_STEPS = range(len(TAILS.injection.densities_per_deg or TAILS.injection.sigmas))
 
 
 rule inject_tails:

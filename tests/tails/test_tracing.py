@@ -14,7 +14,7 @@ from skysieve.config.tails import (
 )
 from skysieve.sky.track import Track
 from skysieve.tails.excess import subtract_background, to_sigma
-from skysieve.tails.injection import measure_completeness
+from skysieve.tails.injection import detection_limit, measure_completeness
 from skysieve.tails.scoring import sum_scores
 from skysieve.tails.tail import Tracing
 from skysieve.validation.mocks import MockTail, mock_stars, survey
@@ -156,12 +156,14 @@ def test_patchy_dust_is_taken_out_of_the_background(model):
 def test_injected_tails_are_found_at_the_stated_limit_and_not_far_below(model, tmp_path):
     stars = mock_stars(np.random.default_rng(5), (9, 9), field_per_deg2=3000)
     tracing, _, field = search_mock(stars, model, 0)
-    tracing.save(tmp_path / "tracing.npz")
-    tracing = Tracing.load(tmp_path / "tracing.npz")
     sums = sum_scores(stars, model.score(stars), field)
-    settings = InjectionSettings(limit_multiples=(0.3, 1), trials=30)
+    limit = detection_limit(sums, field, tracing, TracingSettings(), seed=0)
+    replace(tracing, limit=limit).save(tmp_path / "tracing.npz")
+    tracing = Tracing.load(tmp_path / "tracing.npz")
+    densities = tracing.limit.density_per_deg * np.array([0.3, 1])
+    settings = InjectionSettings(densities_per_deg=tuple(densities), trials=30)
     faint, at_limit = (
-        measure_completeness(sums, field, tracing, step, settings, TracingSettings(), 0).found
+        measure_completeness(sums, field, tracing, step, settings, TracingSettings(), 1).found
         for step in range(2)
     )
     assert faint <= 4

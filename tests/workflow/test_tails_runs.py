@@ -136,7 +136,7 @@ def test_both_real_tails_of_pal_5_are_found_on_the_published_track(real_data, tm
 def test_m13_has_no_tails_and_the_networks_beat_the_filter_outside_its_core(real_data, tmp_path):
     results, terminal = run_real("m13-ugriz", real_data, tmp_path, "all", "cross_validation")
     assert "No tails were found" in terminal
-    assert "too narrow to rule them out" in terminal
+    assert "Injected tails" in terminal
     assert len(Table.read(results / "tails" / "likelihood-ratio" / "track.ecsv")) == 0
     gain = json.loads((results / "tails" / "cross_validation.json").read_text())["outer"]["gain"]
     assert gain["likelihood-ratio"] > gain["matched-filter"] > 1

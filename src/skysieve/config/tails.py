@@ -80,11 +80,11 @@ class InjectionSettings(Section):
     densities_per_deg: tuple[Annotated[float, Field(gt=0, le=100_000)], ...] | None = Field(
         None, min_length=1, max_length=50
     )
-    """Linear densities of the injected tails, in place of `limit_multiples`."""
-    limit_multiples: tuple[Annotated[float, Field(gt=0, le=100)], ...] = Field(
-        (0.3, 0.5, 0.65, 0.8, 1.0, 1.4), min_length=1, max_length=50
+    """Linear densities of the injected tails, in place of `sigmas`."""
+    sigmas: tuple[Annotated[float, Field(gt=0, le=100)], ...] = Field(
+        (3, 5, 6.5, 8, 10, 13), min_length=1, max_length=50
     )
-    """Their densities as multiples of each method's detection limit."""
+    """Their densities, as the signal-to-noise that they would have along a known track."""
     length_deg: float | None = Field(None, gt=0, le=60)
     """Their length beyond the cluster's edge. Default: 5 deg, or less in a small field."""
     width_deg: float = Field(0.15, ge=0.01, le=1)

@@ -19,23 +19,18 @@ def _density(tail: dict[str, Any]) -> str:
     return f"{tail['linear_density_per_deg']:.0f} ± {tail['linear_density_error_per_deg']:.0f}"
 
 
-def _limit(summary: dict[str, Any]) -> str:
-    density = summary["detection_limit"]["linear_density_per_deg"]
-    return "none" if density is None else f"{float(format(density, '.2g')):,g}"
-
-
 def _findings(method: str, summary: dict[str, Any]) -> list[str]:
     tails, limit = summary["tails"], summary["detection_limit"]
     cluster = f"the cluster at RA {summary['cluster']['ra']:g}, Dec {summary['cluster']['dec']:g}"
     if not tails:
         area = f"{float(format(summary['area_deg2'], '.3g')):,g} square degrees"
         nothing = f"No tails were found around {cluster}, in {area} ({method})."
-        if limit["linear_density_per_deg"] is None:
-            return [f"{nothing} The catalogue is too narrow to rule them out: use a wider one."]
+        if limit is None:
+            return [f"{nothing} Injected tails were missed too, so use a wider catalogue."]
         return [
-            f"{nothing} A tail of about {_limit(summary)} stars per degree, "
-            f"{limit['length_deg']:.1f} deg long and {limit['width_deg']:g} deg wide, would have "
-            "been found 9 times in 10."
+            f"{nothing} Injected tails of {limit['density_per_deg']:,.0f} stars per degree, "
+            f"{limit['length_deg']:.1f} deg long and {limit['width_deg']:g} deg wide, were found "
+            f"{limit['found']} times in {limit['trials']}."
         ]
     count = "One tail was" if len(tails) == 1 else "Two tails were"
     return [f"{count} found around {cluster} ({method})."] + [
@@ -49,7 +44,7 @@ def _findings(method: str, summary: dict[str, Any]) -> list[str]:
 def _tail_table(summaries: dict[str, dict[str, Any]]) -> Table:
     rows = []
     for method, summary in summaries.items():
-        limit = _limit(summary)
+        noise = f"{summary['noise_per_deg']:,.1f}"
         rows += [
             [
                 method,
@@ -59,21 +54,22 @@ def _tail_table(summaries: dict[str, dict[str, Any]]) -> Table:
                 f"{tail['position_angle_deg']:.0f}",
                 f"{tail['width_deg']:.3f} ± {tail['width_error_deg']:.3f}",
                 _density(tail),
-                limit,
+                noise,
             ]
             for tail in summary["tails"]
-        ] or [[method, "none found", *[""] * 5, limit]]
+        ] or [[method, "none found", *[""] * 5, noise]]
     header = ["Method", "Tail", "Sigma", "Length (deg)", "Position angle (deg)", "Width (deg)"]
     note = (
-        "Every method's weights go through the same search. The limit is the density that is "
-        "found 9 times in 10. Densities assume that the tails' stars are like the cluster's."
+        "Every method's weights go through the same search. The noise is the density at which one "
+        "degree of a tail 0.15 deg wide stands at 1 sigma: lower is better. Densities assume that "
+        "the tails' stars are like the cluster's."
     )
     if "paper" in summaries:
         note += (
             " The paper's networks are calibrated on the stars that trained them, so its "
-            "densities and limit are somewhat low."
+            "densities and noise are somewhat low."
         )
-    return Table("Tails", [*header, "Stars per deg", "Limit (stars per deg)"], rows, note)
+    return Table("Tails", [*header, "Stars per deg", "Noise (stars per deg)"], rows, note)
 
 
 def _feature_tables(summary: dict[str, Any]) -> list[Table]:

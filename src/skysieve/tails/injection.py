@@ -1,6 +1,8 @@
 """Adding tails of known density to a catalogue's sums, to see which the search finds."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -10,21 +12,15 @@ from skysieve.sky.track import Track
 from skysieve.tails.excess import subtract_background
 from skysieve.tails.field import Field
 from skysieve.tails.response import Response
-from skysieve.tails.rings import Rings
+from skysieve.tails.rings import REFERENCE_WIDTH_DEG, Rings
 from skysieve.tails.scores import Scores, Sums
-from skysieve.tails.tail import Tracing
+from skysieve.tails.tail import Completeness, Tracing
 from skysieve.tails.tracing import corridor, detect
 
 _CURVATURE_RAD_PER_DEG = 0.04
-
-
-@dataclass(frozen=True)
-class Completeness:
-    density_per_deg: float
-    length_deg: float
-    width_deg: float
-    trials: int
-    found: int
+_USUAL_LENGTH_DEG = 5.0
+_LIMIT_SIGMAS = 8 * 1.2 ** np.arange(10)
+_LIMIT_TRIALS, _LIMIT_MISSES = 20, 2
 
 
 def lies_along(track: Track, truth: Track, width_deg: float) -> bool:
@@ -56,6 +52,35 @@ def _tail_sums(
     return Sums.of(field.grid, field.grid.index(x, y), scores)
 
 
+def _trials(
+    sums: Sums,
+    field: Field,
+    tracing: Tracing,
+    tail: Completeness,
+    search: TracingSettings,
+    rng: np.random.Generator,
+) -> Iterator[bool]:
+    """Inject one tail after another, with the real ones masked, and say whether each is found."""
+    real = [corridor(each.track, field.grid, each.width_deg.value) for each in tracing.tails]
+    field = replace(field, masked=np.any([field.masked, *real], axis=0))
+    start = field.cluster_radius_deg
+    while True:
+        truth = _best_placed_arc(field, tail.length_deg, rng)
+        x, y = truth.scatter(start, tail.density_per_deg, tail.width_deg, rng)
+        injected = sums + _tail_sums(x, y, field, tracing.response, rng)
+        rings = Rings(subtract_background(injected, field, search.background_deg), start)
+        yield any(
+            lies_along(each.track, truth, tail.width_deg) for each in detect(rings, search, rng)
+        )
+
+
+def _density_at(sigma: float, tracing: Tracing, length_deg: float, width_deg: float) -> float:
+    """Return the density at which a tail would stand at `sigma`, if its track were known."""
+    return float(
+        sigma * tracing.noise_per_deg * np.sqrt(width_deg / REFERENCE_WIDTH_DEG / length_deg)
+    )
+
+
 def measure_completeness(
     sums: Sums,
     field: Field,
@@ -65,19 +90,32 @@ def measure_completeness(
     search: TracingSettings,
     seed: int,
 ) -> Completeness:
-    """Inject tails at density number `step`, one at a time. The real tails are masked first."""
-    multiples = settings.limit_multiples
-    densities = settings.densities_per_deg or [n * tracing.limit_per_deg for n in multiples]
-    length, start = settings.length_deg or tracing.limit_length_deg, field.cluster_radius_deg
-    real = [corridor(tail.track, field.grid, tail.width_deg.value) for tail in tracing.tails]
-    field = replace(field, masked=np.any([field.masked, *real], axis=0))
-    rng = np.random.default_rng([seed, step])
-    found = 0
-    for _ in range(settings.trials):
-        truth = _best_placed_arc(field, length, rng)
-        x, y = truth.scatter(start, densities[step], settings.width_deg, rng)
-        injected = sums + _tail_sums(x, y, field, tracing.response, rng)
-        rings = Rings(subtract_background(injected, field, search.background_deg), start)
-        candidates = detect(rings, search, rng)
-        found += any(lies_along(each.track, truth, settings.width_deg) for each in candidates)
-    return Completeness(densities[step], length, settings.width_deg, settings.trials, found)
+    """Count the tails that are found at the settings' density number `step`."""
+    length, width = (
+        settings.length_deg or min(_USUAL_LENGTH_DEG, tracing.reach_deg),
+        settings.width_deg,
+    )
+    densities = settings.densities_per_deg or [
+        _density_at(n, tracing, length, width) for n in settings.sigmas
+    ]
+    tail = Completeness(densities[step], length, width, settings.trials, found=0)
+    trials = _trials(sums, field, tracing, tail, search, np.random.default_rng([seed, step]))
+    return replace(tail, found=sum(islice(trials, settings.trials)))
+
+
+def detection_limit(
+    sums: Sums, field: Field, tracing: Tracing, search: TracingSettings, seed: int
+) -> Completeness | None:
+    """Raise the density until injected tails are found 9 times in 10, if they ever are."""
+    length, rng = min(_USUAL_LENGTH_DEG, tracing.reach_deg), np.random.default_rng(seed)
+    for sigma in _LIMIT_SIGMAS:
+        density = _density_at(sigma, tracing, length, REFERENCE_WIDTH_DEG)
+        tail = Completeness(density, length, REFERENCE_WIDTH_DEG, _LIMIT_TRIALS, found=0)
+        misses = 0
+        for found in islice(_trials(sums, field, tracing, tail, search, rng), _LIMIT_TRIALS):
+            misses += not found
+            if misses > _LIMIT_MISSES:
+                break
+        else:
+            return replace(tail, found=_LIMIT_TRIALS - misses)
+    return None

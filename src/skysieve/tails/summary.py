@@ -7,11 +7,7 @@ import numpy as np
 
 from skysieve.sky.projection import Projection
 from skysieve.tails.field import Field
-from skysieve.tails.rings import REFERENCE_WIDTH_DEG
 from skysieve.tails.tail import Tail, Tracing
-
-# A shorter tail is hard to tell from a lone clump, so no density is sure to be found.
-_SHORTEST_LIMIT_DEG = 1.5
 
 
 def _describe(tail: Tail, projection: Projection) -> dict[str, Any]:
@@ -46,15 +42,11 @@ def _noise_notes(scatter: float) -> list[str]:
 
 
 def summarise(tracing: Tracing, field: Field, king: dict[str, Any]) -> dict[str, Any]:
-    roomy = tracing.limit_length_deg >= _SHORTEST_LIMIT_DEG
     return {
         "cluster": {"ra": field.grid.ra, "dec": field.grid.dec},
         "tails": [_describe(tail, field.projection) for tail in tracing.tails],
-        "detection_limit": {
-            "linear_density_per_deg": tracing.limit_per_deg if roomy else None,
-            "length_deg": tracing.limit_length_deg,
-            "width_deg": REFERENCE_WIDTH_DEG,
-        },
+        "detection_limit": tracing.limit,
+        "noise_per_deg": tracing.noise_per_deg,
         "king": {key: value for key, value in king.items() if not isinstance(value, list | dict)},
         "scatter_over_shot_noise": tracing.scatter,
         "area_deg2": field.usable.sum() * field.grid.pixel_area_deg2,

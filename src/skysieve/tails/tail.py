@@ -69,14 +69,26 @@ class Tail:
 
 
 @dataclass(frozen=True)
+class Completeness:
+    density_per_deg: float
+    length_deg: float
+    width_deg: float
+    trials: int
+    found: int
+
+
+@dataclass(frozen=True)
 class Tracing:
     tails: tuple[Tail, ...]
     response: Response
     scatter: float
     """The field's scatter in units of shot noise."""
-    limit_per_deg: float
-    """A tail of this density, `limit_length_deg` long and 0.15 deg wide, is found 9 times in 10."""
-    limit_length_deg: float
+    noise_per_deg: float
+    """The linear density at which one degree of a tail 0.15 deg wide stands at 1 sigma."""
+    reach_deg: float
+    """Roughly how far the catalogue extends beyond the cluster's edge."""
+    limit: Completeness | None = None
+    """If no tails were found, the faintest injected ones that were found 9 times in 10."""
 
     def save(self, path: PathLike) -> None:
         _FORMAT.write(path, {}, asdict(self))
@@ -91,6 +103,7 @@ _CLASSES: dict[str, type] = {
     "bins": Bin,
     "features": Feature,
     "track": Track,
+    "limit": Completeness,
     "response": Response,
     "width_deg": Estimate,
     "linear_density": Estimate,
@@ -105,6 +118,6 @@ def _restore(fields: dict[str, Any]) -> dict[str, Any]:
             return tuple(restored(name, v) for v in value) if name in _CLASSES else np.array(value)
         if isinstance(value, dict):
             return _CLASSES[name](**_restore(value))
-        return np.nan if value is None else value
+        return np.nan if value is None and name not in _CLASSES else value
 
     return {name: restored(name, value) for name, value in fields.items()}

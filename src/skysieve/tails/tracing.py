@@ -21,9 +21,6 @@ from skysieve.tails.strip import Strip
 from skysieve.tails.tail import Tracing
 
 _APART_RAD = np.radians(60)
-_LIMIT_LENGTH_DEG = 5.0
-# The signal-to-noise, along its true track, at which injected tails are found 9 times in 10.
-_DETECTABLE_SIGMA = 8.7
 
 
 def corridor(track: Track, grid: Grid, width_deg: float) -> Bools:
@@ -68,8 +65,7 @@ def trace(
     excess = subtract_background(sums, field, settings.background_deg)
     rings = Rings(excess, start)
     found = detect(rings, settings, rng)
-    length = min(_LIMIT_LENGTH_DEG, max(float(rings.edges_deg[-1]) / np.sqrt(2) - start, 0.1))
-    limit = _DETECTABLE_SIGMA * rings.unit_amplitude / np.sqrt(length) / response.mean_weight
+    reach = max(float(rings.edges_deg[-1]) / np.sqrt(2) - start, 0.1)
 
     def without(candidates: Sequence[Candidate]) -> Excess:
         strips = (Strip.around(each.track, excess, response, start) for each in candidates)
@@ -94,4 +90,5 @@ def trace(
         for each in found
     ]
     tails.sort(key=lambda tail: -np.cos(np.radians(tail.position_angle_deg)))
-    return Tracing(tuple(tails), response, excess.scatter, float(limit), length), excess
+    noise = rings.unit_amplitude / response.mean_weight
+    return Tracing(tuple(tails), response, excess.scatter, noise, float(reach)), excess
