@@ -13,8 +13,8 @@ dependencies:
   - pandas>=2.2
   - pillow>=10.0
   - pyarrow>=17
-  - pydantic>=2.9
-  - pydantic-core>=2.23
+  - pydantic>=2.10
+  - pydantic-core>=2.27
   - pyyaml>=6.0
   - requests>=2.32
   - scikit-learn>=1.5

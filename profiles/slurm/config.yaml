@@ -11,8 +11,7 @@ rerun-incomplete: true
 slurm-status-command: squeue
 slurm-init-seconds-before-status-checks: 5
 
-# Slurm's default account and partition are used. To name them, replace this line with those below.
-slurm-no-account: true
+# Without these, Snakemake guesses your account and uses the default partition.
 # default-resources:
 #   slurm_account: my-account
 #   slurm_partition: my-partition

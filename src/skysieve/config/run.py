@@ -20,7 +20,9 @@ class Config(Section):
     seed: int = Field(0, ge=0, lt=2**32)
     """Seeds every random choice."""
     tails: TailsSettings | None = None
+    """A star cluster's members, tidal tails and King profile."""
     photoz: PhotozSettings | None = None
+    """Galaxy types and photometric redshifts."""
     plots: PlotSettings = Field(default_factory=PlotSettings)
 
     @model_validator(mode="after")

@@ -20,7 +20,12 @@ def listed(value: Any) -> Any:
 
 
 # Tags are in angle brackets so that error messages can leave them out of the key's name.
-Files = Annotated[tuple[str, ...], BeforeValidator(listed), Field(min_length=1), Tag("<files>")]
+Files = Annotated[
+    tuple[str, ...],
+    Field(min_length=1),
+    BeforeValidator(listed, json_schema_input_type=str | list[str]),
+    Tag("<files>"),
+]
 Sdss = Annotated[SdssSource, Tag("<sdss>")]
 SIMULATED = Tag("<simulate>")
 BY_KIND = Discriminator(

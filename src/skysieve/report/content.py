@@ -24,7 +24,9 @@ class Chapter:
     tables: Sequence[Table] = ()
     figure_folders: Sequence[Path] = ()
     """Folders written by `save_plates`."""
+    summary: Sequence[str] = ()
+    """Sentences that open the chapter itself."""
 
     def as_detail(self) -> Self:
         """Move the findings off the top of the page."""
-        return replace(self, findings=(), notes=(*self.findings, *self.notes))
+        return replace(self, findings=(), summary=(*self.findings, *self.summary))

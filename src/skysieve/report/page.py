@@ -15,7 +15,10 @@ from skysieve.report.content import Chapter, Table
 from skysieve.storage import read_json
 
 TEMPLATE = Path(__file__).with_name("page.html")
-_PACKAGES = ("skysieve", "snakemake", "numpy", "scipy", "astropy", "pyarrow", "scikit-learn")
+_PACKAGES = (
+    *("skysieve", "snakemake", "numpy", "scipy", "astropy"),
+    *("pandas", "pyarrow", "scikit-learn", "matplotlib"),
+)
 _SCREEN_PIXELS_PER_IN = 125
 
 
@@ -30,7 +33,8 @@ def _figures(chapter: Chapter) -> Iterator[dict[str, Any]]:
 
 def _provenance() -> Chapter:
     rows = [("python", platform.python_version()), *((name, version(name)) for name in _PACKAGES)]
-    return Chapter("Provenance", tables=[Table("Software", ("Package", "Version"), rows)])
+    note = "The input files' checksums are in the chapters on the catalogues."
+    return Chapter("Provenance", tables=[Table("Software", ("Package", "Version"), rows, note)])
 
 
 def render_page(
@@ -38,10 +42,11 @@ def render_page(
 ) -> str:
     """`simulated` names the analyses whose input was simulated."""
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+    chapters = [*chapters, _provenance()]
     return environment.from_string(TEMPLATE.read_text(encoding="utf-8")).render(
         name=config["name"],
-        chapters=[*chapters, _provenance()],
-        figures=_figures,
+        chapters=chapters,
+        figures=[list(_figures(chapter)) for chapter in chapters],
         simulated=simulated,
         config=yaml.safe_dump(dict(config), sort_keys=False, default_flow_style=None, width=50),
     )

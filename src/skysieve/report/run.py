@@ -26,7 +26,8 @@ def _tails(folder: Path, methods: list[str]) -> list[Chapter]:
 def _photoz(folder: Path, methods: list[str]) -> list[Chapter]:
     from skysieve.report.photoz import photoz_chapters
 
-    return photoz_chapters(folder, methods)
+    leading, *others = photoz_chapters(folder, methods)
+    return [leading, *map(Chapter.as_detail, others)]
 
 
 def run_chapters(results: Path, config: Mapping[str, Any]) -> tuple[list[Chapter], list[str]]:
