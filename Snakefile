@@ -36,4 +36,4 @@ rule all:
     default_target: True
     input:
         rules.build_report.output.report,
-        HOOKS.force_forgotten,
+        force_forgotten,

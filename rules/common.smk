@@ -1,5 +1,7 @@
 from pathlib import Path
 
+from snakemake.io import IOFile
+
 from skysieve.workflow.declarations import figure_labels, memory, minutes
 from skysieve.workflow.hooks import Hooks, read_settings, stop_on_mistake
 from skysieve.workflow.project import WORKFLOW
@@ -45,3 +47,11 @@ def figure_folder(path):
         subcategory=" ".join(part for part in parts if part != "figures") or "figures",
         labels=figure_labels(path),
     )
+
+
+def force_forgotten(wildcards):
+    """An input function that adds no input. Snakemake misses changes once .snakemake/ is deleted."""
+    if workflow.is_main_process and workflow.dag is not None:
+        changed = (IOFile(path, rule=rules.all.rule) for path in HOOKS.changed_outputs())
+        workflow.dag.forcefiles.update(f for f in changed if not workflow.persistence.metadata(f))
+    return []

@@ -1,6 +1,7 @@
 """Runs the workflow as a user would."""
 
 import hashlib
+import json
 import re
 import subprocess
 import sys
@@ -16,12 +17,12 @@ def run_command(command, check=True, **options):
     result = subprocess.run(
         command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options
     )
-    assert not check or result.returncode == 0, result.stdout[-6000:]
+    assert not check or result.returncode == 0, result.stdout[-3000:]
     return result
 
 
 def snakemake_command(folder, config, *arguments, cores=1, root=ROOT):
-    """Write `config` in `folder`, and return the command. A config of None means the shipped one."""
+    """Write `config` in `folder`, and return the command. None means the shipped config."""
     folder.mkdir(parents=True, exist_ok=True)
     command = [sys.executable, "-m", "snakemake", *arguments]
     command += ["--snakefile", root / "Snakefile", "--directory", folder]
@@ -44,7 +45,7 @@ def rules_in(result):
 
 def changed(config, changes):
     """Return a copy of `config` with new values at dotted keys."""
-    copy = yaml.safe_load(yaml.safe_dump(config, sort_keys=False))
+    copy = json.loads(json.dumps(config))  # Unlike deepcopy, this parts sections that are shared.
     for dotted, value in changes.items():
         *parents, key = dotted.split(".")
         section = copy

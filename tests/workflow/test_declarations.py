@@ -25,9 +25,7 @@ EVERYTHING = changed(
     },
 )
 SDSS = {"sdss": "DR17", "box": {"ra": [228, 230], "dec": [-1, 1]}}
-DOWNLOADS = changed(
-    TINY, {"tails.catalog": SDSS, "photoz.training": SDSS, "photoz.predict": dict(SDSS)}
-)
+DOWNLOADS = changed(TINY, {"tails.catalog": SDSS, "photoz.training": SDSS, "photoz.predict": SDSS})
 SAVED_MODEL = {"name": "x", "photoz": {"model": "a", "predict": {"simulate": "galaxies"}}}
 
 # Settings that rules do not declare by name, but through a value derived from them. Each has a
@@ -35,6 +33,8 @@ SAVED_MODEL = {"name": "x", "photoz": {"model": "a", "predict": {"simulate": "ga
 DERIVED = {
     "name": (GALAXIES_ONLY, {"name": "other"}),
     "tails.tiles": (EVERYTHING, {"tails.tiles": 3}),
+    "tails.paper.robustness.radius_factors": (TINY, {"tails.paper.robustness.radius_factors": [3]}),
+    "tails.paper.robustness.field_sides": (TINY, {"tails.paper.robustness.field_sides": ["east"]}),
     "photoz.model": (SAVED_MODEL, {"photoz.model": "b"}),
     **{
         f"photoz.{key}": (SAVED_MODEL, {f"photoz.{key}": value})
@@ -136,6 +136,7 @@ def test_derived_settings_change_their_jobs(folder):
         if re.fullmatch(r"photoz\.\w+\.field_deg", setting):
             assert after is None, "galaxies have no cluster to centre a field on"
         else:
+            assert after is not None, setting
             assert without_report(after) != without_report(found[bases.index(base)]), setting
 
 

@@ -87,18 +87,11 @@ class Hooks:
             return False
         return _digest(uses) == step.digest
 
-    def force_forgotten(self, _wildcards: Any) -> list[str]:
-        """An input function that adds no input. Without .snakemake/, changes would be missed."""
-        if self._workflow.is_main_process and self._workflow.dag is not None:
-            with stop_on_mistake():
-                ledger = Ledger.load(self._ledger)
-            recorded = self._workflow.persistence.metadata
-            self._workflow.dag.forcefiles.update(
-                step.outputs[0]
-                for step in ledger.steps
-                if not recorded(step.outputs[0]) and not self._is_current(step)
-            )
-        return []
+    def changed_outputs(self) -> list[str]:
+        """Return outputs whose code or settings have changed since they were made."""
+        with stop_on_mistake():
+            ledger = Ledger.load(self._ledger)
+        return [step.outputs[0] for step in ledger.steps if not self._is_current(step)]
 
     def start(self) -> None:
         with stop_on_mistake():
