@@ -83,3 +83,14 @@ def test_draws_are_uniform_independent_and_tied_to_the_position():
     for other in (position_draws(ra, dec, 2, "a"), position_draws(ra, dec, 1, "b"), ra, dec):
         assert abs(np.corrcoef(draws, other)[0, 1]) < 4 / 300
     np.testing.assert_array_equal(position_draws(ra[::-1], dec[::-1], 1, "a"), draws[::-1])
+
+
+def test_adding_into_an_image_skips_points_off_the_grid():
+    x, y, values = np.random.default_rng(2).normal(0, 1, (3, 1000))
+    grid = Grid(10, 20, pixel_deg=0.5, west=2, south=1, columns=4, rows=3)
+    index, totals, counts = grid.index(x, y), np.ones(grid.shape), np.zeros(grid.shape, np.float32)
+    grid.add(totals, index, values)
+    grid.add(counts, index)
+    edges = np.linspace(-0.5, 1, 4), np.linspace(-1, 1, 5)
+    np.testing.assert_allclose(totals, 1 + np.histogram2d(y, x, edges, weights=values)[0])
+    np.testing.assert_array_equal(counts, np.histogram2d(y, x, edges)[0])

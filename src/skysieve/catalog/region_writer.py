@@ -25,9 +25,11 @@ class RegionWriter(ExitStack):
             resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, hard))
         # Photometry barely compresses, and these files are read again within minutes.
         options = {"compression": "none", "use_dictionary": False, "write_statistics": False}
-        self._writers = [self.enter_context(pq.ParquetWriter(p, schema, **options)) for p in paths]
-        self._batches: list[pa.RecordBatch] = []
-        self._owners: list[Ints] = []
+        self._writers = [
+            self.enter_context(pq.ParquetWriter(path, schema, write_batch_size=1 << 16, **options))
+            for path in paths
+        ]
+        self._pending: list[list[pa.RecordBatch]] = [[] for _ in paths]
         self._bytes = 0
         self.counts = np.zeros(len(paths), int)
 
@@ -35,21 +37,20 @@ class RegionWriter(ExitStack):
         return self
 
     def add(self, batch: pa.RecordBatch, owners: Ints) -> None:
-        self._batches.append(batch)
-        self._owners.append(owners)
+        counts = np.bincount(owners, minlength=len(self._writers))
+        if (np.diff(owners) < 0).any():
+            batch = batch.take(np.argsort(owners, kind="stable"))
+        for pending, end, count in zip(self._pending, np.cumsum(counts), counts, strict=True):
+            if count:
+                pending.append(batch.slice(end - count, count))
+        self.counts += counts
         self._bytes += batch.get_total_buffer_size()
         if self._bytes > min(_BUFFER_BYTES_PER_REGION * len(self._writers), _MAX_BUFFER_BYTES):
             self.flush()
 
     def flush(self) -> None:
-        if not self._batches:
-            return
-        table, owners = pa.Table.from_batches(self._batches), np.concatenate(self._owners)
-        self._batches, self._owners, self._bytes = [], [], 0
-        counts = np.bincount(owners, minlength=len(self._writers))
-        if (np.diff(owners) < 0).any():
-            table = table.take(np.argsort(owners, kind="stable"))
-        for writer, end, count in zip(self._writers, np.cumsum(counts), counts, strict=True):
-            if count:
-                writer.write_table(table.slice(end - count, count))
-        self.counts += counts
+        for writer, pending in zip(self._writers, self._pending, strict=True):
+            if pending:
+                writer.write_table(pa.Table.from_batches(pending))
+                pending.clear()
+        self._bytes = 0

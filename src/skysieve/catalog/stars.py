@@ -6,18 +6,19 @@ A region's file has `id`, `ra`, `dec`, one dereddened `mag_<band>` per band from
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from skysieve.arrays import Floats
 from skysieve.storage import PathLike
 
+if TYPE_CHECKING:
+    import pyarrow as pa
+
 MAGNITUDE_PREFIX = "mag_"
 INPUT_PREFIX = "input."
-BATCH_ROWS = 500_000
+BATCH_ROWS = 250_000
 _PER_STAR = ("ra", "dec", "cut_mag", "ebv")
 
 
@@ -53,9 +54,9 @@ class Stars:
         return cls(parts[0].bands, **joined)
 
     @classmethod
-    def from_arrow(cls, table: pa.Table | pa.RecordBatch) -> Self:
-        names = [name for name in table.schema.names if name.startswith(MAGNITUDE_PREFIX)]
-        column = {name: np.asarray(table[name]) for name in (*_PER_STAR, *names)}
+    def from_arrow(cls, batch: "pa.RecordBatch") -> Self:
+        names = [name for name in batch.schema.names if name.startswith(MAGNITUDE_PREFIX)]
+        column = {name: numbers_in(batch, name) for name in (*_PER_STAR, *names)}
         return cls(
             bands=tuple(name.removeprefix(MAGNITUDE_PREFIX) for name in names),
             mags=np.stack([column[name] for name in names]).T,
@@ -63,12 +64,21 @@ class Stars:
         )
 
 
-def read_region_batches(path: PathLike, with_inputs: bool = False) -> Iterator[pa.RecordBatch]:
-    """Stream a region's file. An empty region gives no batch."""
-    with pq.ParquetFile(path) as file:
-        names = file.schema_arrow.names
-        wanted = [name for name in names if with_inputs or not name.startswith(INPUT_PREFIX)]
-        yield from file.iter_batches(BATCH_ROWS, columns=wanted)
+def numbers_in(batch: "pa.RecordBatch", name: str) -> Floats:
+    """View a column without nulls. Arrow's own conversion would import pandas, in every job."""
+    return np.from_dlpack(batch[name])
+
+
+def read_region_batches(
+    path: PathLike, columns: Sequence[str] | None = None
+) -> Iterator["pa.RecordBatch"]:
+    """Stream a region's file, by default without the user's columns. It may give no batch."""
+    import pyarrow.parquet as pq  # Most jobs use `Stars` and read no region.
+
+    # Pre-buffering would hold the whole file in memory.
+    with pq.ParquetFile(path, pre_buffer=False) as file:
+        own = [name for name in file.schema_arrow.names if not name.startswith(INPUT_PREFIX)]
+        yield from file.iter_batches(BATCH_ROWS, columns=columns or own, use_threads=False)
 
 
 def read_stars(paths: Sequence[PathLike]) -> Iterator[Stars]:

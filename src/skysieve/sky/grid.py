@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from skysieve.arrays import Floats, Ints
 from skysieve.sky.projection import Projection
@@ -74,6 +75,12 @@ class Grid:
         totals = np.bincount(index, values, minlength=self.rows * self.columns + 1)
         return totals[:-1].reshape(self.shape).astype(np.float64, copy=False)
 
+    def add(self, image: Floats, index: Ints, values: ArrayLike = 1) -> None:
+        """Add the points' values into a contiguous image, at a cost that ignores its size."""
+        inside = index < image.size
+        terms = np.broadcast_to(np.asarray(values, image.dtype), index.shape)
+        np.add.at(image.reshape(-1), index[inside], terms[inside])
+
     def lookup(self, image: Any, x: Floats, y: Floats, outside: float = 0) -> Any:
         """Return the value of the pixel that holds each point."""
         index = self.index(x, y)
@@ -98,18 +105,19 @@ class Grid:
             rows=self.rows * times // per,
         )
 
-    def wcs(self) -> "WCS":
-        from astropy.wcs import WCS  # Slow to import, and most jobs do without.
+    def wcs_cards(self) -> dict[str, Any]:
+        """Return the FITS header cards that place the grid on the sky."""
+        cards: dict[str, Any] = {"WCSAXES": 2, "RADESYS": "ICRS", "LONPOLE": 180.0}
+        axes = ("RA---ZEA", self.ra % 360, self.west), ("DEC--ZEA", self.dec, self.south)
+        for axis, (kind, centre, pixels) in enumerate(axes, 1):
+            cards |= {f"CTYPE{axis}": kind, f"CUNIT{axis}": "deg", f"CRVAL{axis}": centre}
+            cards |= {f"CRPIX{axis}": pixels + 0.5, f"CDELT{axis}": self.pixel_deg}
+        return cards
 
-        wcs = WCS(naxis=2)
-        wcs.wcs.ctype = ["RA---ZEA", "DEC--ZEA"]
-        wcs.wcs.cunit = ["deg", "deg"]
-        wcs.wcs.radesys = "ICRS"
-        wcs.wcs.crval = [self.ra % 360, self.dec]
-        wcs.wcs.crpix = [self.west + 0.5, self.south + 0.5]
-        wcs.wcs.cdelt = [self.pixel_deg, self.pixel_deg]
-        wcs.wcs.lonpole = 180
-        return wcs
+    def wcs(self) -> "WCS":
+        from astropy.wcs import WCS  # Slow to import, and the jobs do without.
+
+        return WCS(self.wcs_cards())
 
 
 def block_sum(image: Floats, factor: int) -> Floats:

@@ -2,7 +2,6 @@
 
 import numpy as np
 from astropy.io import fits
-from astropy.wcs import WCS
 
 from skysieve.arrays import Floats
 from skysieve.errors import InputError
@@ -13,7 +12,7 @@ from skysieve.storage import PathLike
 def write_sky_image(
     path: PathLike, grid: Grid, image: Floats, unit: str, simulated: bool, quantity: str = ""
 ) -> None:
-    header = grid.wcs().to_header()
+    header = fits.Header(grid.wcs_cards())
     header["BUNIT"] = unit
     header["BTYPE"] = quantity
     header["SIMULATE"] = (simulated, "made from simulated data")
@@ -31,11 +30,13 @@ def read_sky_image(path: PathLike) -> tuple[Grid, Floats]:
 
 def sample_mask(path: PathLike, grid: Grid) -> Floats:
     """Return a user's FITS mask at each pixel centre: 1 if usable, else 0."""
+    from astropy.coordinates import SkyCoord  # Slow to import, and only masks need these.
+    from astropy.wcs import WCS
+
     image, header = fits.getdata(path, header=True, memmap=False)
     wcs = WCS(header, fix=False)
     if image.ndim != 2 or not wcs.has_celestial:
         raise InputError(f"tails.footprint.mask: {path} must be a 2-D image with a celestial WCS.")
-    from astropy.coordinates import SkyCoord  # Slow to import, and only masks need it.
 
     usable = np.zeros(grid.shape)
     x, y = grid.centres()

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from scipy.optimize import isotonic_regression
 
 from skysieve.arrays import Bools, Floats
-from skysieve.catalog.stars import BATCH_ROWS, INPUT_PREFIX, Stars
+from skysieve.catalog.stars import INPUT_PREFIX, Stars, read_region_batches
 from skysieve.sky.smoothing import local_plane, ratio
 from skysieve.storage import BundleFormat, PathLike
 from skysieve.tails.diagram import Diagram
@@ -70,9 +70,8 @@ def _scored_batches(
 ) -> Iterator[tuple[pa.RecordBatch, pa.RecordBatch]]:
     """Pair each batch of a region with the same rows of its scores."""
     for region, scored in zip(regions, scores, strict=True):
-        with pq.ParquetFile(region) as inputs, pq.ParquetFile(scored) as outputs:
-            results = outputs.iter_batches(BATCH_ROWS, columns=["probability", "weight"])
-            yield from zip(inputs.iter_batches(BATCH_ROWS), results, strict=True)
+        inputs = read_region_batches(region, pq.read_schema(region).names)
+        yield from zip(inputs, read_region_batches(scored, ["probability", "weight"]), strict=True)
 
 
 def list_members(

@@ -122,13 +122,13 @@ def _count(stream: StarStream, grid: Grid, fine: Grid, core: Grid) -> tuple[Floa
     reach = core.west * core.pixel_deg
     for stars in stream():
         x, y = grid.projection.to_plane(stars.ra, stars.dec)
-        fine_counts += fine.sum(fine.index(x, y))
+        fine.add(fine_counts, fine.index(x, y))
         near = (np.abs(x) < reach) & (np.abs(y) < reach)
-        core_counts += core.sum(core.index(x[near], y[near]))
-        if (known := np.isfinite(stars.ebv)).any():
-            pixels = grid.index(x, y)
-            dust += grid.sum(pixels, np.where(known, stars.ebv, 0))
-            dusty += grid.sum(pixels, known.astype(float))
+        core.add(core_counts, core.index(x[near], y[near]))
+        known = np.isfinite(stars.ebv)
+        pixels = grid.index(x[known], y[known])
+        grid.add(dust, pixels, stars.ebv[known])
+        grid.add(dusty, pixels)
     return fine_counts, core_counts, ratio(dust, dusty)
 
 

@@ -4,11 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow.parquet as pq
 from astropy.table import Table
 
 from skysieve.arrays import Floats
-from skysieve.catalog.stars import BATCH_ROWS
+from skysieve.catalog.stars import numbers_in, read_region_batches
 from skysieve.config.paper import LuminositySettings
 from skysieve.storage import PathLike
 from skysieve.tails.field import Field
@@ -32,14 +31,14 @@ class Group:
 def probable_members(files: Iterable[PathLike], min_probability: float, outline: Outline) -> Floats:
     """Read the plane x, y and the magnitude of the probable members in R0, shaped (3, stars)."""
     grid, parts = outline.sky.grid, [np.empty((3, 0))]
+    names = ["probability", "ra", "dec", "cut_mag"]
     for path in files:
-        with pq.ParquetFile(path) as file:
-            names = ["probability", "ra", "dec", "cut_mag"]
-            for batch in file.iter_batches(BATCH_ROWS, columns=names):
-                probability, *columns = (np.asarray(batch[name]) for name in names)
-                ra, dec, mag = (column[probability > min_probability] for column in columns)
-                x, y = grid.projection.to_plane(ra, dec)
-                parts.append(np.stack([x, y, mag])[:, grid.lookup(outline.region, x, y)])
+        for batch in read_region_batches(path, names):
+            probability, *columns = (numbers_in(batch, name) for name in names)
+            rows = np.flatnonzero(probability > min_probability)
+            ra, dec, mag = (column[rows] for column in columns)
+            x, y = grid.projection.to_plane(ra, dec)
+            parts.append(np.stack([x, y, mag])[:, grid.lookup(outline.region, x, y)])
     return np.concatenate(parts, axis=1)
 
 
