@@ -178,3 +178,9 @@ def test_a_format_that_cannot_stream_has_a_size_limit(tmp_path, monkeypatch):
     Table(COLUMNS).write(tmp_path / "t.ecsv")
     with pytest.raises(InputError, match="the limit for this kind of ECSV"):
         galaxies_in(tmp_path / "t.ecsv")
+
+
+@pytest.mark.parametrize("meta", [{}, {"keywords": {"survey": {"value": "SDSS"}}}])
+def test_an_ipac_table_reads_with_or_without_keywords(tmp_path, meta):
+    Table(COLUMNS, meta=meta).write(tmp_path / "t.tbl", format="ascii.ipac")
+    assert_reads_as(tmp_path / "t.tbl")

@@ -1,5 +1,6 @@
 """Choosing a file's reader by its content, whatever its name."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -9,6 +10,9 @@ from skysieve.catalog.formats.base import TableFile, open_bytes
 from skysieve.catalog.formats.parquet import open_parquet
 from skysieve.catalog.formats.text import HEAD_BYTES, open_text
 from skysieve.errors import InputError
+
+# Without keywords, an IPAC table opens with up to four lines between bars, above rows without any.
+_IPAC_HEADER = re.compile(rb"(\|.*\n){1,4} [^|\n]*\n")
 
 
 @contextmanager
@@ -44,7 +48,7 @@ def open_table(path: str) -> TableFile:
         kind = "ECSV"
     elif start.startswith((b"<?xml", b"<VOTABLE")):
         kind = "VOTable"
-    elif start.startswith(b"\\"):
+    elif start.startswith(b"\\") or _IPAC_HEADER.match(head):
         kind = "IPAC"
     else:
         return open_text(path, head)
