@@ -16,7 +16,7 @@ rule train_redshifts:
         ENVIRONMENT
     threads: lambda wildcards: 4 if wildcards.method == "mixture" else 1
     resources:
-        mem_mb=memory(1200, per_input_mb=6),
+        mem_mb=memory(2000, per_input_mb=10),
         runtime=minutes(30, per_input_gb=60),
     params:
         uses=lambda wildcards: uses(

@@ -15,12 +15,12 @@ _LOWER = [n / 10_000 for n in (2, 10, 30, 100, 250, 500, 800, 1200, 1600, *range
 LEVELS = np.array([*_LOWER, 0.5, *(round(1 - level, 4) for level in reversed(_LOWER))])
 MEDIAN = len(_LOWER)
 
-_MASSES = np.diff(LEVELS)
+_MASSES = np.diff(LEVELS).astype(np.float32)
 _LOGISTIC_VARIANCE = np.pi**2 / 3
 # Where a mixture's cumulative distribution is evaluated, in standard deviations from its mean.
 _NODES = (0.45 * np.sinh(np.linspace(-4, 4, 32))).astype(np.float32)
 _MOST_BETWEEN_NODES, _MOST_REFINEMENTS = 0.1, 3
-_CACHED_VALUES = 60_000
+_CACHED_VALUES, _BLOCK_ROWS = 60_000, 8192
 _FEWEST_TO_CALIBRATE = 50
 
 
@@ -38,6 +38,10 @@ _CLAIMED_LOGITS = _logit(0.5 + _COVERAGES / 2)
 def _interpolate(at: Floats, knots: Floats, values: Floats) -> Floats:
     """Interpolate each row of `values`, given on a rising row of `knots`, and extend its ends."""
     knots = np.broadcast_to(knots, values.shape)
+    if len(values) > _BLOCK_ROWS:
+        at = np.broadcast_to(at, (len(values), at.shape[-1]))
+        blocks = (np.s_[row : row + _BLOCK_ROWS] for row in range(0, len(values), _BLOCK_ROWS))
+        return np.vstack([_interpolate(at[rows], knots[rows], values[rows]) for rows in blocks])
     passed = np.ones(np.broadcast_shapes(at.shape, (len(values), 1)), np.uint8)
     for knot in knots.T[1:-1]:
         passed += knot[:, np.newaxis] < at
@@ -138,7 +142,7 @@ def cde_losses(quantiles: Floats, truth: Floats) -> Floats:
     """Return each galaxy's integral of p^2, less 2 p(truth) (Izbicki & Lee 2017)."""
     density = densities(quantiles)
     above = quantiles > truth[:, np.newaxis]
-    losses: Floats = np.sum(density * (_MASSES - 2 * (above[:, 1:] & ~above[:, :-1])), axis=1)
+    losses: Floats = density @ _MASSES - 2 * density.sum(axis=1, where=above[:, 1:] > above[:, :-1])
     return losses
 
 

@@ -138,6 +138,7 @@ def train_mixture(
         parts.append(judged.finish(values[own], raw[own], not_galaxy[own]))
     estimates = Estimates.concatenate(parts)[np.argsort(np.argsort(part_of, kind="stable"))]
     model = _calibrated(model, raw, redshifts, clean, incomplete)
+    del raw, parts  # Each is as large as the estimates, and the metrics need the room.
 
     held_out = HeldOut(
         estimates,
