@@ -43,6 +43,11 @@ def test_another_cluster_is_masked_even_without_its_core(stars):
     assert field.grid.lookup(field.masked, x + 0.8, y - 0.7).mean() > 0.999
 
 
+def test_a_round_decoy_is_masked_though_the_noise_around_it_is_lopsided():
+    stars = mock_stars(np.random.default_rng([48, 3]), (14, 6))
+    assert len(survey_field(lambda: [stars], CENTRE).overdensities) == 1
+
+
 def test_a_dense_tail_is_not_masked():
     tail = MockTail(Track.arc(60, 3, 0.05), per_deg=300, width_deg=0.08)
     stars = mock_stars(np.random.default_rng(2), (7, 5), [tail], field_per_deg2=500, decoy=False)

@@ -24,7 +24,7 @@ def validation_plates(
     sensitivity.set(xlim=(0, 1), ylim=(2.5, -0.5), xlabel="Share of the attainable signal-to-noise")
     sensitivity.legend(loc="upper left")
 
-    scatter.hist([each["scatter"] for each in nulls], np.linspace(0.8, 1.2, 33), color=BLUE)
+    scatter.hist(np.clip(pooled(nulls, "scatter"), 0.8, 1.2), np.linspace(0.8, 1.2, 33), color=BLUE)
     scatter.set(xlabel=r"Scatter of a tail-free map ($\sigma$)", ylabel="Fields")
 
     ratios = np.clip(pooled(recoveries, "length_ratio"), 0.7, 1.3)

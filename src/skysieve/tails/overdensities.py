@@ -73,7 +73,7 @@ def _extent(
     around = (distance > 2 * pixel_deg) & (distance < max(radius, 0.5))
     stretch = np.abs(np.sum(((counts - round_model) * np.exp(2j * np.arctan2(dy, dx)))[around]))
     noise = np.sqrt(round_model[around].sum() / 2)
-    if stretch > max(_ELONGATION_SIGMA * noise, _MOST_ELONGATION * stars):
+    if stretch > max(_ELONGATION_SIGMA * noise, _MOST_ELONGATION * stars + 1.5 * noise):
         return radius, 0
     # The weighted maps see a cluster's outskirts farther out than plain counts do.
     return 1.5 * radius, max(stars, 0)
