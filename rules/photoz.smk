@@ -51,11 +51,11 @@ PHOTOZ_RESULTS = [
 rule simulate_galaxies:
     """Simulate galaxies like those of SDSS's main sample."""
     output:
-        catalog=RESULTS + "/simulated/{label}.parquet",
+        catalog=f"{RESULTS}/simulated/{{label}}.parquet",
     log:
-        LOGS + "/simulate_galaxies/{label}.log",
+        f"{LOGS}/simulate_galaxies/{{label}}.log",
     benchmark:
-        LOGS + "/simulate_galaxies/{label}.tsv"
+        f"{LOGS}/simulate_galaxies/{{label}}.tsv"
     wildcard_constraints:
         label="training|predict",
     conda:
@@ -112,15 +112,17 @@ if PHOTOZ.predict:
 rule plot_redshifts:
     """Draw one method's types, accuracy, calibration and catalogue."""
     input:
-        metrics=PHOTOZ_FOLDER + "/{method}/metrics.json",
-        counts=PHOTOZ_FOLDER + "/{method}/redshifts.json",
+        metrics=f"{PHOTOZ_FOLDER}/{{method}}/metrics.json",
+        counts=f"{PHOTOZ_FOLDER}/{{method}}/redshifts.json",
         held_out=rules.train_redshifts.output.held_out if PHOTOZ.training else [],
     output:
-        figures=directory(PHOTOZ_FOLDER + "/{method}/figures"),
+        figures=figure_folder(f"{PHOTOZ_FOLDER}/{{method}}/figures"),
     log:
-        LOGS + "/plot_redshifts/{method}.log",
+        f"{LOGS}/plot_redshifts/{{method}}.log",
     benchmark:
-        LOGS + "/plot_redshifts/{method}.tsv"
+        f"{LOGS}/plot_redshifts/{{method}}.tsv"
+    group:
+        "report"
     conda:
         ENVIRONMENT
     threads: 1

@@ -4,13 +4,13 @@ rule predict_redshifts:
         catalog=GALAXY_FILES["predict"],
         model=SAVED_MODEL or [rules.train_redshifts.output.model],
     output:
-        redshifts=PHOTOZ_FOLDER + "/{method}/redshifts.parquet",
-        distributions=PHOTOZ_FOLDER + "/{method}/distributions.fits",
-        counts=PHOTOZ_FOLDER + "/{method}/redshifts.json",
+        redshifts=f"{PHOTOZ_FOLDER}/{{method}}/redshifts.parquet",
+        distributions=f"{PHOTOZ_FOLDER}/{{method}}/distributions.fits",
+        counts=f"{PHOTOZ_FOLDER}/{{method}}/redshifts.json",
     log:
-        LOGS + "/predict_redshifts/{method}.log",
+        f"{LOGS}/predict_redshifts/{{method}}.log",
     benchmark:
-        LOGS + "/predict_redshifts/{method}.tsv"
+        f"{LOGS}/predict_redshifts/{{method}}.tsv"
     conda:
         ENVIRONMENT
     threads: 4
@@ -34,11 +34,13 @@ if SAVED_MODEL:
         input:
             model=SAVED_MODEL,
         output:
-            metrics=PHOTOZ_FOLDER + "/{method}/metrics.json",
+            metrics=f"{PHOTOZ_FOLDER}/{{method}}/metrics.json",
         log:
-            LOGS + "/recall_metrics/{method}.log",
+            f"{LOGS}/recall_metrics/{{method}}.log",
         benchmark:
-            LOGS + "/recall_metrics/{method}.tsv"
+            f"{LOGS}/recall_metrics/{{method}}.tsv"
+        group:
+            "report"
         conda:
             ENVIRONMENT
         threads: 1

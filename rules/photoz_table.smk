@@ -38,11 +38,11 @@ rule fit_table_cell:
     input:
         sample=rules.choose_table_sample.output.sample,
     output:
-        cell=TABLE_FOLDER + "/cells/{pattern}.{sample}.npz",
+        cell=f"{TABLE_FOLDER}/cells/{{pattern}}.{{sample}}.npz",
     log:
-        LOGS + "/fit_table_cell/{pattern}.{sample}.log",
+        f"{LOGS}/fit_table_cell/{{pattern}}.{{sample}}.log",
     benchmark:
-        LOGS + "/fit_table_cell/{pattern}.{sample}.tsv"
+        f"{LOGS}/fit_table_cell/{{pattern}}.{{sample}}.tsv"
     wildcard_constraints:
         pattern="|".join(PATTERNS),
         sample="|".join(SAMPLES),
@@ -76,6 +76,8 @@ rule assemble_table:
         f"{LOGS}/assemble_table.log",
     benchmark:
         f"{LOGS}/assemble_table.tsv"
+    group:
+        "table"
     conda:
         ENVIRONMENT
     threads: 1
@@ -98,11 +100,13 @@ rule plot_table:
     input:
         summary=rules.assemble_table.output.summary,
     output:
-        figures=directory(f"{TABLE_FOLDER}/figures"),
+        figures=figure_folder(f"{TABLE_FOLDER}/figures"),
     log:
         f"{LOGS}/plot_table.log",
     benchmark:
         f"{LOGS}/plot_table.tsv"
+    group:
+        "table"
     conda:
         ENVIRONMENT
     threads: 1

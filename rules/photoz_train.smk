@@ -3,13 +3,13 @@ rule train_redshifts:
     input:
         catalog=GALAXY_FILES["training"],
     output:
-        model=PHOTOZ_FOLDER + "/{method}/model.npz",
-        held_out=PHOTOZ_FOLDER + "/{method}/held-out.npz",
-        metrics=PHOTOZ_FOLDER + "/{method}/metrics.json",
+        model=f"{PHOTOZ_FOLDER}/{{method}}/model.npz",
+        held_out=f"{PHOTOZ_FOLDER}/{{method}}/held-out.npz",
+        metrics=f"{PHOTOZ_FOLDER}/{{method}}/metrics.json",
     log:
-        LOGS + "/train_redshifts/{method}.log",
+        f"{LOGS}/train_redshifts/{{method}}.log",
     benchmark:
-        LOGS + "/train_redshifts/{method}.tsv"
+        f"{LOGS}/train_redshifts/{{method}}.tsv"
     wildcard_constraints:
         method="mixture|paper",
     conda:
@@ -39,13 +39,15 @@ if not PHOTOZ.predict:
             catalog=GALAXY_FILES["training"],
             held_out=rules.train_redshifts.output.held_out,
         output:
-            redshifts=PHOTOZ_FOLDER + "/{method}/redshifts.parquet",
-            distributions=PHOTOZ_FOLDER + "/{method}/distributions.fits",
-            counts=PHOTOZ_FOLDER + "/{method}/redshifts.json",
+            redshifts=f"{PHOTOZ_FOLDER}/{{method}}/redshifts.parquet",
+            distributions=f"{PHOTOZ_FOLDER}/{{method}}/distributions.fits",
+            counts=f"{PHOTOZ_FOLDER}/{{method}}/redshifts.json",
         log:
-            LOGS + "/write_held_out_redshifts/{method}.log",
+            f"{LOGS}/write_held_out_redshifts/{{method}}.log",
         benchmark:
-            LOGS + "/write_held_out_redshifts/{method}.tsv"
+            f"{LOGS}/write_held_out_redshifts/{{method}}.tsv"
+        group:
+            "report"
         conda:
             ENVIRONMENT
         threads: 1

@@ -48,7 +48,7 @@ def render_page(
         chapters=chapters,
         figures=[list(_figures(chapter)) for chapter in chapters],
         simulated=simulated,
-        config=yaml.safe_dump(dict(config), sort_keys=False, default_flow_style=None, width=50),
+        config=yaml.safe_dump(dict(config), sort_keys=False, default_flow_style=None, width=80),
     )
 
 
