@@ -2,6 +2,7 @@
 
 import os
 import re
+from tempfile import TemporaryDirectory
 
 import pytest
 import yaml
@@ -11,17 +12,19 @@ from tests.workflow.tiny import GALAXIES_ONLY, RESULTS, TINY
 
 
 @pytest.fixture
-def run_on_slurm(tmp_path):
+def run_on_slurm():
     """SKYSIEVE_WITH_SLURM names a program that starts a Slurm, and runs a command beside it."""
     if "SKYSIEVE_WITH_SLURM" not in os.environ:
         pytest.skip("needs a test cluster: set SKYSIEVE_WITH_SLURM to `with-slurm STATE COMMAND`")
 
     def run(folder, config, *arguments, check=True):
-        command = ["timeout", "-k", "20", "900", os.environ["SKYSIEVE_WITH_SLURM"]]
-        command += [tmp_path / "slurm"]
-        profile = ("--workflow-profile", "slurm")
-        command += snakemake_command(folder, config, *arguments, *profile, cores=2)
-        return run_command(command, check, cwd=folder)
+        command = snakemake_command(
+            folder, config, *arguments, "--workflow-profile", "slurm", cores=2
+        )
+        # Munge refuses a socket under pytest's folders, which other users cannot enter.
+        with TemporaryDirectory() as state:
+            slurm = ["timeout", "-k", "20", "900", os.environ["SKYSIEVE_WITH_SLURM"], state]
+            return run_command([*slurm, *command], check, cwd=folder)
 
     return run
 
