@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.linalg.lapack import dposv
 
 from skysieve.arrays import Floats
 from skysieve.network.losses import Loss
@@ -116,10 +117,13 @@ def _epochs(
         diagonal = curvature.diagonal() + 2 * schedule.weight_decay
         while True:
             np.fill_diagonal(curvature, diagonal + damping)
-            trial = replace(network, weights=network.weights - np.linalg.solve(curvature, gradient))
-            trial_loss = batch.mean_loss(trial)
-            if trial_loss + penalty(trial.weights) < loss + penalty(network.weights):
-                break
+            # Cholesky takes under half of LU's time. Where rounding defeats it, damping rises.
+            _, step, is_indefinite = dposv(curvature.T, gradient, lower=True)
+            if not is_indefinite:
+                trial = replace(network, weights=network.weights - step)
+                trial_loss = batch.mean_loss(trial)
+                if trial_loss + penalty(trial.weights) < loss + penalty(network.weights):
+                    break
             damping *= _DAMPING_RISE
             if damping > _MOST_DAMPING:
                 return
