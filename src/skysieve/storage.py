@@ -6,7 +6,8 @@ import math
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from types import UnionType
+from typing import Any, Self, get_args, get_origin, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 from skysieve.errors import InputError
 
 PathLike = str | Path
+_ARRAY = "<array>"
 
 
 def plain(value: Any) -> Any:
@@ -69,3 +71,50 @@ class BundleFormat:
                 f"{self.version}. Upgrade skysieve."
             )
         return arrays, header["details"]
+
+
+class Record:
+    """Gives a dataclass that passes between jobs a `save` and a `load`, nested ones included.
+
+    The layout follows the field names, so files that users keep need a BundleFormat of their own.
+    """
+
+    def save(self, path: PathLike) -> None:
+        arrays: dict[str, Any] = {}
+        fields = _pack(self, arrays)
+        BundleFormat(type(self).__name__, 1).write(path, arrays, fields)
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        arrays, fields = BundleFormat(cls.__name__, 1).read(path)
+        record: Self = _unpack(cls, fields, arrays)
+        return record
+
+
+def _pack(value: Any, arrays: dict[str, Any]) -> Any:
+    """Return `value` for JSON, with each array moved to `arrays`. So is a NaN or an infinity."""
+    if dataclasses.is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, dict):
+        return {key: _pack(item, arrays) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_pack(item, arrays) for item in value]
+    if isinstance(value, np.ndarray) or (value is not None and plain(value) is None):
+        name = str(len(arrays))
+        arrays[name] = value
+        return {_ARRAY: name}
+    return value
+
+
+def _unpack(kind: Any, value: Any, arrays: Mapping[str, Any]) -> Any:
+    if isinstance(value, list):
+        return tuple(_unpack(get_args(kind)[0], item, arrays) for item in value)
+    if not isinstance(value, dict):
+        return value
+    if _ARRAY in value:
+        return arrays[value[_ARRAY]][()]
+    kind = get_args(kind)[0] if get_origin(kind) is UnionType else kind
+    if get_origin(kind) is dict:
+        return {key: _unpack(get_args(kind)[1], item, arrays) for key, item in value.items()}
+    kinds = get_type_hints(kind)
+    return kind(**{name: _unpack(kinds[name], item, arrays) for name, item in value.items()})

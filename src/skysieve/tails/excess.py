@@ -1,19 +1,17 @@
 """The summed weights minus a smooth background, with their noise."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
-from typing import Self
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from skysieve.arrays import Bools, Floats
 from skysieve.sky.grid import Grid
 from skysieve.sky.smoothing import gaussian, local_plane, ratio, weighted_gaussian
-from skysieve.storage import BundleFormat, PathLike
+from skysieve.storage import Record
 from skysieve.tails.field import Field
 from skysieve.tails.scores import Sums
 
-_FORMAT = BundleFormat("excess map", 1)
 _SCATTER_KERNELS_DEG = (0.15, 0.3)
 _LEAST_KERNELS = 30
 _MAD_TO_SIGMA = 1.4826
@@ -33,7 +31,7 @@ def to_sigma(excess: Floats, variance: Floats, third: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class Excess:
+class Excess(Record):
     grid: Grid
     exposure: Floats
     """The usable share of each pixel."""
@@ -62,17 +60,6 @@ class Excess:
 
     def significance(self, smoothing_deg: float) -> Floats:
         return self.shot_noise_map(smoothing_deg) / self.inflation
-
-    def save(self, path: PathLike) -> None:
-        details = asdict(self)
-        images = {name: details.pop(name) for name in ("exposure", "excess", "variance", "third")}
-        _FORMAT.write(path, images, details)
-
-    @classmethod
-    def load(cls, path: PathLike) -> Self:
-        arrays, details = _FORMAT.read(path)
-        details.update(arrays, grid=Grid(**details["grid"]))
-        return cls(**details)
 
 
 def subtract_background(

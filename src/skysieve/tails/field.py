@@ -1,17 +1,13 @@
 """The sky around a cluster: what the catalogue covers, and what else is there."""
 
-from dataclasses import asdict, dataclass
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 
 from skysieve.arrays import Bools, Floats
 from skysieve.sky.grid import Grid
 from skysieve.sky.projection import Projection
-from skysieve.storage import BundleFormat, PathLike
-
-_FORMAT = BundleFormat("field survey", 1)
-_IMAGES = ("counts", "coverage", "masked", "ebv", "covered", "core_coverage")
+from skysieve.storage import Record
 
 
 @dataclass(frozen=True)
@@ -23,7 +19,7 @@ class Overdensity:
 
 
 @dataclass(frozen=True)
-class Field:
+class Field(Record):
     grid: Grid
     """The grid of every map, centred on the cluster. It can be coarsened twofold."""
     counts: Floats
@@ -80,17 +76,3 @@ class Field:
         within = np.pi * np.square(edges_deg) / self.core_grid.pixel_area_deg2
         area = np.interp(within, np.arange(len(covered)), covered) * self.core_grid.pixel_area_deg2
         return np.asarray(np.diff(area))
-
-    def save(self, path: PathLike) -> None:
-        details = asdict(self)
-        _FORMAT.write(path, {name: details.pop(name) for name in _IMAGES}, details)
-
-    @classmethod
-    def load(cls, path: PathLike) -> Self:
-        arrays, details = _FORMAT.read(path)
-        details["grid"] = Grid(**details["grid"])
-        details["core_grid"] = Grid(**details["core_grid"])
-        details["overdensities"] = tuple(Overdensity(**each) for each in details["overdensities"])
-        details["notes"] = tuple(details["notes"])
-        details.update(arrays)
-        return cls(**details)

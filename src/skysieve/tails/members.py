@@ -1,8 +1,7 @@
 """Likely members, from photometry and position, and the stars on and beside the tails."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -12,34 +11,25 @@ from scipy.optimize import isotonic_regression
 from skysieve.arrays import Bools, Floats
 from skysieve.catalog.stars import INPUT_PREFIX, Stars, read_region_batches
 from skysieve.sky.smoothing import local_plane, ratio
-from skysieve.storage import BundleFormat, PathLike
+from skysieve.storage import PathLike, Record
 from skysieve.tails.diagram import Diagram
 from skysieve.tails.field import Field
 from skysieve.tails.sample import Sample
 from skysieve.tails.tail import Tracing
 
-_FORMAT = BundleFormat("set of colour-magnitude diagrams", 1)
 _FIELD_SCALE_DEG = 2.0
 _ON_STREAM_WIDTHS = 1.5
 _CONTROL_WIDTHS = (3.5, 8.0)
 
 
 @dataclass(frozen=True)
-class Diagrams:
+class Diagrams(Record):
     """Star counts in one colour-magnitude diagram, for places on the sky."""
 
     diagram: Diagram
     counts: dict[str, Floats]
     """For `cluster`, `field`, `stream` and `control`."""
     areas_deg2: dict[str, float]
-
-    def save(self, path: PathLike) -> None:
-        _FORMAT.write(path, self.counts, {"diagram": asdict(self.diagram), **self.areas_deg2})
-
-    @classmethod
-    def load(cls, path: PathLike) -> Self:
-        counts, details = _FORMAT.read(path)
-        return cls(Diagram(**details.pop("diagram")), dict(counts), details)
 
 
 def cluster_profile(sample: Sample, field: Field) -> tuple[Floats, Floats]:

@@ -1,18 +1,15 @@
 """A measured tail, and the result of a search for tails."""
 
-from dataclasses import asdict, dataclass
-from typing import Any, Self
+from dataclasses import dataclass
 
 import numpy as np
 
 from skysieve.arrays import Floats
 from skysieve.sky.track import Track
-from skysieve.storage import BundleFormat, PathLike
+from skysieve.storage import Record
 from skysieve.tails.clumps import Feature
 from skysieve.tails.response import Response
 from skysieve.tails.strip import Estimate
-
-_FORMAT = BundleFormat("set of traced tails", 1)
 
 
 @dataclass(frozen=True)
@@ -78,7 +75,7 @@ class Completeness:
 
 
 @dataclass(frozen=True)
-class Tracing:
+class Tracing(Record):
     tails: tuple[Tail, ...]
     response: Response
     scatter: float
@@ -89,35 +86,3 @@ class Tracing:
     """Roughly how far the catalogue extends beyond the cluster's edge."""
     limit: Completeness | None = None
     """If no tails were found, the faintest injected ones that were found 9 times in 10."""
-
-    def save(self, path: PathLike) -> None:
-        _FORMAT.write(path, {}, asdict(self))
-
-    @classmethod
-    def load(cls, path: PathLike) -> Self:
-        return cls(**_restore(_FORMAT.read(path)[1]))
-
-
-_CLASSES: dict[str, type] = {
-    "tails": Tail,
-    "bins": Bin,
-    "features": Feature,
-    "track": Track,
-    "limit": Completeness,
-    "response": Response,
-    "width_deg": Estimate,
-    "linear_density": Estimate,
-}
-
-
-def _restore(fields: dict[str, Any]) -> dict[str, Any]:
-    """Turn a saved dataclass's JSON back into its fields."""
-
-    def restored(name: str, value: Any) -> Any:
-        if isinstance(value, list):
-            return tuple(restored(name, v) for v in value) if name in _CLASSES else np.array(value)
-        if isinstance(value, dict):
-            return _CLASSES[name](**_restore(value))
-        return np.nan if value is None and name not in _CLASSES else value
-
-    return {name: restored(name, value) for name, value in fields.items()}

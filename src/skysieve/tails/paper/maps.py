@@ -1,7 +1,7 @@
 """The paper's map: mean probability per bin, smoothed, upsampled, and set against its scatter."""
 
 import logging
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Self, TypeVar
 
 import numpy as np
@@ -14,15 +14,13 @@ from skysieve.config.paper import MapSettings
 from skysieve.errors import InputError
 from skysieve.sky.grid import Grid, block_sum
 from skysieve.sky.smoothing import ratio, weighted_gaussian
-from skysieve.storage import BundleFormat, PathLike
+from skysieve.storage import Record
 from skysieve.tails.field import Field
 from skysieve.tails.scores import Sums
 
 Value = TypeVar("Value", bound=np.generic)
 logger = logging.getLogger(__name__)
 
-_FORMAT = BundleFormat("map of the paper method", 1)
-_IMAGES = ("probability", "star_density_deg2", "is_background")
 _LEAST_STARS_PER_BEAM = 50
 _LEAST_BEAMS = 20
 """With fewer independent patches of background, the map cannot give its own scatter."""
@@ -38,7 +36,7 @@ class Background:
 
 
 @dataclass(frozen=True)
-class PaperMap:
+class PaperMap(Record):
     grid: Grid
     probability: Floats
     """Smoothed mean probability. NaN off the footprint."""
@@ -72,18 +70,6 @@ class PaperMap:
             return self
         sigma = (high - low) / _QUARTILES_PER_SIGMA
         return replace(self, background=Background(middle, sigma, from_map=True))
-
-    def save(self, path: PathLike) -> None:
-        details = asdict(self)
-        _FORMAT.write(path, {name: details.pop(name) for name in _IMAGES}, details)
-
-    @classmethod
-    def load(cls, path: PathLike) -> Self:
-        arrays, details = _FORMAT.read(path)
-        details["grid"] = Grid(**details["grid"])
-        details["background"] = Background(**details["background"])
-        details.update(arrays)
-        return cls(**details)
 
 
 def _beam_deg2(smoothing_arcmin: float) -> float:
