@@ -43,12 +43,8 @@ def label_sky(axes: Axes, projection: Projection, box: Box) -> None:
     ra, dec = projection.to_sky(x[np.newaxis, :], y[:, np.newaxis])
     ra = (ra - projection.ra + 180) % 360 - 180 + projection.ra
     longest = max(x1 - x0, y1 - y0)
-    meridians, parallels = (
-        MaxNLocator(max(3, round(6 * side / longest)), steps=[1, 2, 3, 5, 10]).tick_values(
-            values.min(), values.max()
-        )
-        for values, side in ((ra, x1 - x0), (dec, y1 - y0))
-    )
+    meridians = _levels(ra, np.unwrap(ra[0], period=360), (x1 - x0) / longest)
+    parallels = _levels(dec, dec[:, -1], (y1 - y0) / longest)
     line: dict[str, Any] = {"color": "0.5", "linewidth": 0.3, "alpha": 0.5, "zorder": 1.5}
     for value in meridians:
         axes.plot(*projection.to_plane(value, np.linspace(dec.min(), dec.max(), 60)), **line)
@@ -58,6 +54,14 @@ def label_sky(axes: Axes, projection: Projection, box: Box) -> None:
     axes.set_xticks(places, [f"{round(value % 360, 6):g}" for value in values])
     places, values = _crossings(y, dec[:, -1], parallels)
     axes.set_yticks(places, [f"{round(v, 6) + 0:g}".replace("-", "\N{MINUS SIGN}") for v in values])
+
+
+def _levels(values: Floats, on_edge: Floats, size: float) -> Floats:
+    """Return round values over the whole picture, spaced to suit the edge that is labelled."""
+    locator = MaxNLocator(max(3, round(6 * size)), steps=[1, 2, 3, 5, 10])
+    first, second, *_ = locator.tick_values(on_edge.min(), on_edge.max())
+    step = second - first
+    return np.asarray(step * np.arange(np.floor(values.min() / step), values.max() / step + 1))
 
 
 def _crossings(along: Floats, edge: Floats, levels: Any) -> tuple[list[float], list[float]]:
