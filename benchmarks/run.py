@@ -1,6 +1,6 @@
 """Run benchmarks, add them to results/benchmarks.json, and print the table of docs/performance.md.
 
-python -m benchmarks.run                         # every row but the two of scale
+python -m benchmarks.run                         # the rows of `make bench`
 python -m benchmarks.run scoring --size 0.1      # one row, at a tenth of its size
 """
 
@@ -25,7 +25,7 @@ from skysieve.storage import read_json, write_json
 
 RATIOS = ("training", "scoring", "end_to_end")
 USUAL_ROWS = (*RATIOS, "redshifts", "rerun")
-ROWS = (*USUAL_ROWS, "star_scale", "galaxy_scale")
+ROWS = (*USUAL_ROWS, "star_scale", "galaxy_scale", "formats", "studies")
 _PACKAGES = (
     *("numpy", "pyarrow", "snakemake", "pandas", "torch", "torch-levenberg-marquardt"),
     *("onnxruntime", "flexcode", "xgboost"),

@@ -15,6 +15,10 @@ def _seconds(value: float) -> str:
     return f"{value:.3g} s" if value < 1000 else f"{value:.0f} s"
 
 
+def _plain(measure: str, seconds: float) -> Line:
+    return measure, _seconds(seconds), "", "", "", True
+
+
 def _faster(measure: str, own_s: float, peer: str, peer_s: float, target: float) -> Line:
     ratio = peer_s / own_s
     against = f"{peer}: {_seconds(peer_s)}"
@@ -44,7 +48,7 @@ def _end_to_end(row: Result) -> Iterator[Line]:
     yield _faster(measure, own["wall_s"], "one script", peer["wall_s"], 2)
     memory = own["peak_mb"], "the script", peer["peak_mb"]
     yield _at_most("Its peak memory, all processes together", *memory, "MB", 0.25)
-    yield "The same CSV to the whole report", _seconds(row["report"]["wall_s"]), "", "", "", True
+    yield _plain("The same CSV to the whole report", row["report"]["wall_s"])
 
 
 def _redshifts(row: Result) -> Iterator[Line]:
@@ -54,6 +58,8 @@ def _redshifts(row: Result) -> Iterator[Line]:
         f"predict {row['test']:,}"
     )
     yield _faster(measure, own["total_s"], "FlexCode", peer["total_s"], 2)
+    line = _faster("Its predicting alone", own["predicting_s"], "FlexCode", peer["predicting_s"], 1)
+    yield *line[:4], "", True
     losses = f"{own['cde_loss']:.2f}", f"FlexCode: {peer['cde_loss']:.2f}"
     yield "Their CDE loss", *losses, "", "lower", own["cde_loss"] < peer["cde_loss"]
 
@@ -73,6 +79,16 @@ def _scale(row: Result) -> Iterator[Line]:
     yield "Its largest job", *figures, f"{_MOST_JOB_MB:,} MB or less", most <= _MOST_JOB_MB
 
 
+def _formats(row: Result) -> Iterator[Line]:
+    for name, seconds in row["cpu_s_per_million_rows"].items():
+        yield _plain(f"Reading and cutting {name}, per million rows", seconds)
+
+
+def _studies(row: Result) -> Iterator[Line]:
+    for name, cost in row["costs"].items():
+        yield _plain(name, cost["wall_s"])
+
+
 _LINES = {
     "training": _training,
     "scoring": _scoring,
@@ -81,6 +97,8 @@ _LINES = {
     "rerun": _rerun,
     "star_scale": _scale,
     "galaxy_scale": _scale,
+    "formats": _formats,
+    "studies": _studies,
 }
 
 

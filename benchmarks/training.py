@@ -28,6 +28,9 @@ from skysieve.simulate.galaxies import simulate_galaxies
 _MARGIN = 1.02
 _MOST_DISAGREEMENT = 0.1
 _EPOCHS = 30
+_USUAL = Schedule(_EPOCHS, patience=_EPOCHS)
+# As the `mixture` method trains. It is recorded, but the ratio is that of the usual schedule.
+_SPARSE = Schedule(2 * _EPOCHS, patience=2 * _EPOCHS, curvature_rows_per_weight=4)
 
 
 @dataclass(frozen=True)
@@ -38,8 +41,8 @@ class Problem:
     validation: Examples
     starts: int
 
-    def fit(self, start: Perceptron, epochs: int) -> Fit:
-        return train(start, self.loss, self.training, self.validation, Schedule(epochs, epochs))
+    def fit(self, start: Perceptron, schedule: Schedule) -> Fit:
+        return train(start, self.loss, self.training, self.validation, schedule)
 
 
 @dataclass(frozen=True)
@@ -139,12 +142,19 @@ def _quickest_peer(problem: Problem, start: Perceptron, goal: float) -> tuple[fl
     return best
 
 
+def _own_seconds(problem: Problem, start: Perceptron, schedule: Schedule, goal: float) -> float:
+    reached = np.flatnonzero(np.array(problem.fit(start, schedule).validation_losses) <= goal)
+    if not len(reached):
+        return math.inf
+    return cpu_seconds(lambda: problem.fit(start, replace(schedule, max_epochs=reached[0])), 2)[0]
+
+
 def _race(problem: Problem) -> dict[str, Any]:
     starts = [
         Perceptron.random(problem.architecture, np.random.default_rng(seed))
         for seed in range(problem.starts)
     ]
-    histories = [problem.fit(start, _EPOCHS).validation_losses for start in starts]
+    histories = [problem.fit(start, _USUAL).validation_losses for start in starts]
     whole = PeerSettings(rows_per_jacobian=2500, damping=_GENTLE_DAMPING)
     peer_history = [error for _, error in _peer_steps(problem, starts[0], whole)]
     require(math.isclose(histories[0][0], peer_history[0], rel_tol=1e-4), "the starts differ")
@@ -153,11 +163,11 @@ def _race(problem: Problem) -> dict[str, Any]:
     races = []
     for start, history in zip(starts, histories, strict=True):
         goal = _MARGIN * max(min(history), least["peer"])
-        epochs = int(np.argmax(np.array(history) <= goal))
-        own_s, _ = cpu_seconds(lambda: problem.fit(start, epochs), 3)  # noqa: B023
+        own_s, sparse_s = (_own_seconds(problem, start, each, goal) for each in (_USUAL, _SPARSE))
         peer_s, settings = _quickest_peer(problem, start, goal)
         require(math.isfinite(peer_s), f"the peer never reached an error of {goal:.4g}")
-        races.append({"goal": goal, "skysieve_s": own_s, "peer_s": peer_s} | asdict(settings))
+        times = {"skysieve_s": own_s, "sparse_curvature_s": sparse_s, "peer_s": peer_s}
+        races.append({"goal": goal, **times, "peer_settings": asdict(settings)})
     own_s, peer_s = (np.mean([race[key] for race in races]) for key in ("skysieve_s", "peer_s"))
     return {
         "rows": len(problem.training),
