@@ -9,6 +9,8 @@ import yaml
 from skysieve.config import reference
 from skysieve.config.king import PAPER_EDGES_ARCMIN
 from skysieve.config.run import parse_config
+from skysieve.errors import InputError
+from skysieve.workflow.sources import source_files
 from tests.running import ROOT, rules_in, run_snakemake
 from tests.workflow.tiny import GALAXIES_ONLY, TINY
 
@@ -61,3 +63,9 @@ def test_a_bad_override_stops_the_run_before_any_job(tmp_path):
     assert result.returncode
     assert result.stdout.endswith("unknown key. Did you mean `smoothing_arcmin`?\n")
     assert not (tmp_path / "results").exists()
+
+
+def test_a_file_name_that_snakemake_cannot_take_is_refused(tmp_path):
+    (tmp_path / "stars{1}.csv").touch()
+    with pytest.raises(InputError, match=r"tails\.catalog: .*braces"):
+        source_files([str(tmp_path / "*.csv")], "stars", "results")

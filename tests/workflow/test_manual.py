@@ -98,7 +98,7 @@ def test_commands_are_accepted(page, users_folder):
     for program, *arguments in commands(page):
         if program == "snakemake":
             if "--report" not in arguments:
-                arguments = [each.replace("my.yaml", "both.yaml") for each in arguments]
+                arguments = [re.sub(r"^[\w-]+\.yaml$", "both.yaml", each) for each in arguments]
                 arguments += ["--dry-run"]
             arguments += ["--snakefile", ROOT / "Snakefile"]
         run_command([program, *arguments], cwd=users_folder, env=env)

@@ -34,7 +34,8 @@ def figure_labels(folder: str) -> Callable[[Any], dict[str, str]]:
 
     def labels(wildcards: Any) -> dict[str, str]:
         plates = json.loads(Path(folder.format(**wildcards), "captions.json").read_bytes())
-        plate = next(plate for plate in plates if plate["name"] == wildcards.figure)
+        users_own = {"title": wildcards.figure, "caption": "Not made by skysieve."}
+        plate = next((plate for plate in plates if plate["name"] == wildcards.figure), users_own)
         return {"Figure": plate["title"], "How to read it": plate["caption"]}
 
     return labels

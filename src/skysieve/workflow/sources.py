@@ -1,6 +1,7 @@
 """The files behind a config's catalogues, known before any job runs."""
 
 import math
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -58,7 +59,13 @@ def source_files(
     if isinstance(source, SdssSource):
         return list(_tile_files(source, label, tails))
     if isinstance(source, tuple | list):
-        return expand_paths(source, _KEYS[label])
+        files = expand_paths(source, _KEYS[label])
+        if braced := [file for file in files if re.search(r"{.*}", file)]:
+            raise InputError(
+                f"{_KEYS[label]}: Snakemake would take the braces in {braced[0]} for a wildcard. "
+                "Rename the file, or link to it under another name."
+            )
+        return files
     return [f"{results}/simulated/{label}.parquet"]
 
 
