@@ -135,6 +135,6 @@ class Hooks:
         causes = {file.read_text(encoding="utf-8") for file in self._causes()} - {""}
         lines = [f"skysieve: {cause}" for cause in sorted(causes)]
         if self._attic.folder.exists():
-            lines.insert(0, f"The results from before this change are in {self._attic.folder}/.")
+            lines.insert(0, f"Earlier results are kept in {self._attic.folder}/.")
         if lines:
             _print_last("\n".join(lines))
