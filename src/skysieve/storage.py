@@ -7,13 +7,14 @@ import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 from types import UnionType
-from typing import Any, Self, get_args, get_origin, get_type_hints
+from typing import Any, Self, TypeVar, get_args, get_origin, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
 
 from skysieve.errors import InputError
 
+T = TypeVar("T")
 PathLike = str | Path
 _ARRAY = "<array>"
 
@@ -72,23 +73,29 @@ class BundleFormat:
             )
         return arrays, header["details"]
 
+    def save(self, path: PathLike, record: Any, **details: Any) -> None:
+        """Write a dataclass, nested ones included. The layout follows its field names."""
+        arrays: dict[str, Any] = {}
+        self.write(path, arrays, {"record": _pack(record, arrays), **details})
+
+    def load(self, path: PathLike, kind: type[T]) -> T:
+        arrays, details = self.read(path)
+        try:
+            record: T = _unpack(kind, details["record"], arrays)
+        except (KeyError, TypeError) as error:
+            raise InputError(f"{path} is damaged, at {error}. Make it again.") from None
+        return record
+
 
 class Record:
-    """Gives a dataclass that passes between jobs a `save` and a `load`, nested ones included.
-
-    The layout follows the field names, so files that users keep need a BundleFormat of their own.
-    """
+    """A dataclass that only passes between jobs. What users keep names its own BundleFormat."""
 
     def save(self, path: PathLike) -> None:
-        arrays: dict[str, Any] = {}
-        fields = _pack(self, arrays)
-        BundleFormat(type(self).__name__, 1).write(path, arrays, fields)
+        BundleFormat(type(self).__name__, 1).save(path, self)
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
-        arrays, fields = BundleFormat(cls.__name__, 1).read(path)
-        record: Self = _unpack(cls, fields, arrays)
-        return record
+        return BundleFormat(cls.__name__, 1).load(path, cls)
 
 
 def _pack(value: Any, arrays: dict[str, Any]) -> Any:

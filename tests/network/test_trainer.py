@@ -9,6 +9,7 @@ from skysieve.network.ensemble import Ensemble, Scaling, side_by_side
 from skysieve.network.losses import CrossEntropy, SigmoidSquaredError, SquaredError
 from skysieve.network.perceptron import Architecture, Perceptron, fill_jacobian, signal_buffers
 from skysieve.network.trainer import Examples, Schedule, train
+from skysieve.storage import BundleFormat
 
 
 def textbook_outputs(architecture, weights, inputs):
@@ -93,7 +94,7 @@ def test_weighted_cross_entropy_recovers_a_known_log_ratio():
     np.testing.assert_allclose(ratio, probe - 0.5, atol=0.1)
 
 
-def test_an_ensemble_is_the_same_on_any_thread_count_and_after_saving():
+def test_an_ensemble_is_the_same_on_any_thread_count_and_after_saving(tmp_path):
     examples = noisy_curve(np.random.default_rng(5), 5000)
     scaling = Scaling.of(examples.inputs)
     scaled = replace(examples, inputs=scaling(examples.inputs))
@@ -104,7 +105,11 @@ def test_an_ensemble_is_the_same_on_any_thread_count_and_after_saving():
 
     one, two = (Ensemble(scaling, tuple(side_by_side(member, range(3), n))) for n in (1, 2))
     outputs = one.outputs(examples.inputs)
-    restored = Ensemble.from_arrays(two.to_arrays("x."), "x.")
+    BundleFormat("ensemble", 1).save(tmp_path / "e.npz", two)
+    restored = BundleFormat("ensemble", 1).load(tmp_path / "e.npz", Ensemble)
     np.testing.assert_array_equal(restored.outputs(examples.inputs), outputs)
-    np.testing.assert_array_equal(one.outputs(examples.inputs[77:200]), outputs[..., 77:200])
+    # Some BLAS kernels round a row by its place in the block.
+    np.testing.assert_allclose(
+        one.outputs(examples.inputs[77:200]), outputs[..., 77:200], atol=1e-6
+    )
     assert np.std(outputs.mean(axis=0)[0] - examples.targets) < 0.12

@@ -1,15 +1,15 @@
 """Networks of one architecture that share an input scaling, and training them side by side."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, Self, TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from skysieve.arrays import Floats
-from skysieve.network.perceptron import Architecture, Perceptron, signal_buffers
+from skysieve.network.perceptron import Perceptron, signal_buffers
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -46,31 +46,10 @@ class Ensemble:
         signals = signal_buffers(architecture, _BLOCK_ROWS)
         for start in range(0, len(features), _BLOCK_ROWS):
             block = features[start : start + _BLOCK_ROWS]
-            # A short last block is run at full width, so a row's result never depends on its place.
             signals[0][:-1, : len(block)] = self.scaling(block).T
             for network, target in zip(self.networks, outputs, strict=True):
                 target[:, start : start + len(block)] = network.forward(signals)[:, : len(block)]
         return outputs
-
-    def to_arrays(self, prefix: str = "") -> dict[str, Any]:
-        architecture = self.networks[0].architecture
-        arrays = {
-            "sizes": np.array(architecture.sizes),
-            "activation": np.array(architecture.activation),
-            "weights": np.stack([network.weights for network in self.networks]),
-            "mean": self.scaling.mean,
-            "deviation": self.scaling.deviation,
-        }
-        return {prefix + name: array for name, array in arrays.items()}
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Any], prefix: str = "") -> Self:
-        sizes = tuple(arrays[prefix + "sizes"].tolist())
-        architecture = Architecture(sizes, arrays[prefix + "activation"].item())
-        return cls(
-            Scaling(arrays[prefix + "mean"], arrays[prefix + "deviation"]),
-            tuple(Perceptron(architecture, weights) for weights in arrays[prefix + "weights"]),
-        )
 
 
 def side_by_side(

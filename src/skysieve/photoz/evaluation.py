@@ -1,22 +1,21 @@
 """A trained model's test on galaxies that it did not see, overall and in parts."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from skysieve.arrays import Bools, Floats
 from skysieve.photoz.estimates import Estimates
 from skysieve.photoz.metrics import all_metrics, equal_bins
-from skysieve.storage import BundleFormat, PathLike
+from skysieve.storage import Record
 
 U_R_CUT = 2.22
 """Strateva et al. (2001) call a galaxy early if its u-r is above this."""
-_FORMAT = BundleFormat("set of held-out estimates", 1)
 
 
 @dataclass(frozen=True)
-class HeldOut:
+class HeldOut(Record):
     """An estimate for every row of the training catalogue, by networks that never saw it."""
 
     estimates: Estimates
@@ -50,16 +49,6 @@ class HeldOut:
             "by_redshift": by_bin(z_spec),
             "by_z_phot": by_bin(estimates.z_phot),
         }
-
-    def save(self, path: PathLike) -> None:
-        arrays = {name: value for name, value in vars(self).items() if name != "estimates"}
-        _FORMAT.write(path, arrays | self.estimates.arrays())
-
-    @classmethod
-    def load(cls, path: PathLike) -> Self:
-        arrays = _FORMAT.read(path)[0]
-        estimates = Estimates(*map(arrays.pop, ("z_phot", "quantiles", "p_early", "flag")))
-        return cls(estimates, colour_names=tuple(arrays.pop("colour_names").tolist()), **arrays)
 
 
 def type_colours(mags: Floats, bands: tuple[str, ...]) -> tuple[Floats, tuple[str, ...]]:

@@ -1,6 +1,6 @@
 """The trained likelihood-ratio model, and how it scores stars."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -100,32 +100,8 @@ class LikelihoodRatio:
         return Scores.from_ratio(ratio, self.member_odds, self.max_weight)
 
     def save(self, path: PathLike) -> None:
-        arrays = {}
-        for number, band_set in enumerate(self.band_sets):
-            arrays[f"{number}.limits"] = band_set.limits
-            for fold, committee in enumerate(band_set.committees):
-                prefix = f"{number}.{fold}."
-                arrays |= committee.ensemble.to_arrays(prefix)
-                arrays |= {prefix + name: array for name, array in vars(committee.ridge).items()}
-        names = [(each.bands, each.reference_band) for each in self.band_sets]
-        _FORMAT.write(path, arrays, vars(self) | {"band_sets": names})
+        _FORMAT.save(path, self)
 
 
 def load(path: PathLike) -> LikelihoodRatio:
-    arrays, details = _FORMAT.read(path)
-
-    def committee(prefix: str) -> Committee:
-        ridge = Ridge(*(arrays[prefix + each.name] for each in fields(Ridge)))
-        return Committee(ridge, Ensemble.from_arrays(arrays, prefix))
-
-    details["band_sets"] = tuple(
-        BandSet(
-            tuple(bands),
-            reference_band,
-            arrays[f"{number}.limits"],
-            tuple(committee(f"{number}.{fold}.") for fold in range(FOLDS)),
-        )
-        for number, (bands, reference_band) in enumerate(details["band_sets"])
-    )
-    details["area"] = TrainingArea(**details["area"])
-    return LikelihoodRatio(**details)
+    return _FORMAT.load(path, LikelihoodRatio)

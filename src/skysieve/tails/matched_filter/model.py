@@ -1,6 +1,6 @@
 """The matched filter as a look-up table in colour and magnitude."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -31,11 +31,8 @@ class MatchedFilter:
         return Scores.from_ratio(ratio, self.member_odds, self.max_weight)
 
     def save(self, path: PathLike) -> None:
-        details = asdict(self)
-        _FORMAT.write(path, {"ratios": details.pop("ratios")}, details)
+        _FORMAT.save(path, self)
 
 
 def load(path: PathLike) -> MatchedFilter:
-    arrays, details = _FORMAT.read(path)
-    details["diagram"] = Diagram(**details["diagram"])
-    return MatchedFilter(ratios=arrays["ratios"], **details)
+    return _FORMAT.load(path, MatchedFilter)

@@ -32,12 +32,8 @@ class PaperModel:
         return Scores(probability, probability * mapped, mapped)
 
     def save(self, path: PathLike) -> None:
-        arrays = {"mean": self.inputs.mean, "covariance": self.inputs.covariance}
-        details = {"bands": self.inputs.bands, "faint_limit_mag": self.faint_limit_mag}
-        _FORMAT.write(path, arrays | self.ensemble.to_arrays("ensemble."), details)
+        _FORMAT.save(path, self)
 
 
 def load(path: PathLike) -> PaperModel:
-    arrays, details = _FORMAT.read(path)
-    inputs = Inputs(tuple(details["bands"]), arrays["mean"], arrays["covariance"])
-    return PaperModel(inputs, Ensemble.from_arrays(arrays, "ensemble."), details["faint_limit_mag"])
+    return _FORMAT.load(path, PaperModel)
