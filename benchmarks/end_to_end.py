@@ -3,6 +3,7 @@
 import math
 import shutil
 from dataclasses import asdict
+from itertools import cycle, islice
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -36,7 +37,7 @@ def _run_afresh(setup: Setup, catalog: Path, *targets: str) -> Cost:
     return run_workflow(folder, {"name": "bench", "tails": tails}, setup.cores, *targets)
 
 
-def _run_script(setup: Setup, catalog: Path, tails: Path) -> Cost:
+def _run_script(setup: Setup, catalog: Path, tails: Path, threads: int) -> Cost:
     """The script is handed the radius and the enclosures, which skysieve had to derive."""
     choices = {
         "candidate_radius_deg": Field.load(tails / "field.npz").candidate_radius_deg,
@@ -47,7 +48,7 @@ def _run_script(setup: Setup, catalog: Path, tails: Path) -> Cost:
     folder.mkdir(exist_ok=True)
     write_json(folder / "choices.json", CLUSTER | choices)
     script = Path(__file__).with_name("one_script.py")
-    return run_command([script, catalog, "choices.json", setup.cores], folder)
+    return run_command([script, catalog, "choices.json", threads], folder)
 
 
 def _map_correlation(tails: Path, script: Path) -> float:
@@ -91,9 +92,10 @@ def measure(setup: Setup) -> dict[str, Any]:
     catalog, tails = setup.folder / "stars.csv", setup.folder / "workflow" / _TAILS
     write_survey_csv(catalog, setup.size, setup.cores)
     report = _run_afresh(setup, catalog)
+    # PyTorch can be slower with more threads on networks this small, so the repeats try both.
     runs = [
-        (_run_afresh(setup, catalog, *TARGETS), _run_script(setup, catalog, tails))
-        for _ in range(setup.repeats)
+        (_run_afresh(setup, catalog, *TARGETS), _run_script(setup, catalog, tails, threads))
+        for threads in islice(cycle((1, setup.cores)), setup.repeats)
     ]
     own, peer = (min(costs, key=attrgetter("wall_s")) for costs in zip(*runs, strict=True))
     return _compare(tails, setup.folder / "script") | {

@@ -1,5 +1,6 @@
 """The benchmarks' results as one Markdown table."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -19,10 +20,11 @@ def _plain(measure: str, seconds: float) -> Line:
     return measure, _seconds(seconds), "", "", "", True
 
 
-def _faster(measure: str, own_s: float, peer: str, peer_s: float, target: float) -> Line:
+def _faster(measure: str, own_s: float, peer: str, peer_s: float, target: float = 0) -> Line:
     ratio = peer_s / own_s
     against = f"{peer}: {_seconds(peer_s)}"
-    return measure, _seconds(own_s), against, f"{ratio:.2f}x faster", f"{target}x", ratio >= target
+    wanted = f"{target}x" if target else ""
+    return measure, _seconds(own_s), against, f"{ratio:.2f}x the speed", wanted, ratio >= target
 
 
 def _at_most(measure: str, own: float, other: str, theirs: float, unit: str, most: float) -> Line:
@@ -34,7 +36,10 @@ def _at_most(measure: str, own: float, other: str, theirs: float, unit: str, mos
 def _training(row: Result) -> Iterator[Line]:
     for each in row["problems"]:
         measure = f"Training, {each['rows']:,} rows, {'-'.join(map(str, each['layers']))}"
-        yield _faster(measure, each["skysieve_s"], "torch-levenberg-marquardt", each["peer_s"], 4)
+        peer = "torch-levenberg-marquardt", each["peer_s"]
+        yield _faster(measure, each["skysieve_s"], *peer, 4)
+        if (sparse_s := each["sparse_curvature_s"]) and math.isfinite(sparse_s):
+            yield _faster("The same, with the `mixture` method's schedule", sparse_s, *peer)
 
 
 def _scoring(row: Result) -> Iterator[Line]:
@@ -58,8 +63,7 @@ def _redshifts(row: Result) -> Iterator[Line]:
         f"predict {row['test']:,}"
     )
     yield _faster(measure, own["total_s"], "FlexCode", peer["total_s"], 2)
-    line = _faster("Its predicting alone", own["predicting_s"], "FlexCode", peer["predicting_s"], 1)
-    yield *line[:4], "", True
+    yield _faster("Its predicting alone", own["predicting_s"], "FlexCode", peer["predicting_s"])
     losses = f"{own['cde_loss']:.2f}", f"FlexCode: {peer['cde_loss']:.2f}"
     yield "Their CDE loss", *losses, "", "lower", own["cde_loss"] < peer["cde_loss"]
 
@@ -76,7 +80,10 @@ def _scale(row: Result) -> Iterator[Line]:
     yield _at_most(measure, large["wall_s"], other, small["wall_s"], "s", 10)
     most, before = large["largest_process_mb"], small["largest_process_mb"]
     figures = f"{most:,.0f} MB", f"{other}: {before:,.0f} MB", f"{most / before:.2f}"
-    yield "Its largest job", *figures, f"{_MOST_JOB_MB:,} MB or less", most <= _MOST_JOB_MB
+    if row["objects"] == "stars":
+        yield "Its largest job", *figures, f"{_MOST_JOB_MB:,} MB or less", most <= _MOST_JOB_MB
+    else:
+        yield "Its largest job", *figures, "the same, within 10%", most <= 1.1 * before
 
 
 def _formats(row: Result) -> Iterator[Line]:
@@ -112,4 +119,6 @@ def markdown(results: Result) -> str:
         f"Measured on {machine['cores']} cores ({machine['processor']}) with "
         f"{machine['memory_gb']} GB, {machine['system']}, Python {machine['python']}."
     )
+    if any(row["load_before"] > machine["cores"] + 1 for row in rows.values()):
+        caption += " The machine was busy with other work, which inflates the times of whole runs."
     return "\n".join([*(f"| {' | '.join(cells)} |" for cells in table), "", caption])

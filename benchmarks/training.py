@@ -168,13 +168,12 @@ def _race(problem: Problem) -> dict[str, Any]:
         require(math.isfinite(peer_s), f"the peer never reached an error of {goal:.4g}")
         times = {"skysieve_s": own_s, "sparse_curvature_s": sparse_s, "peer_s": peer_s}
         races.append({"goal": goal, **times, "peer_settings": asdict(settings)})
-    own_s, peer_s = (np.mean([race[key] for race in races]) for key in ("skysieve_s", "peer_s"))
+    means = {key: np.mean([race[key] for race in races]) for key in times}
     return {
         "rows": len(problem.training),
         "layers": problem.architecture.sizes,
-        "skysieve_s": own_s,
-        "peer_s": peer_s,
-        "speedup": peer_s / own_s,
+        **means,
+        "speedup": means["peer_s"] / means["skysieve_s"],
         "least_validation_error": least,
         "starts": races,
     }
