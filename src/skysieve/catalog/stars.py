@@ -6,7 +6,7 @@ A region's file has `id`, `ra`, `dec`, one dereddened `mag_<band>` per band from
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 
@@ -66,7 +66,7 @@ class Stars:
 
 def numbers_in(batch: "pa.RecordBatch", name: str) -> Floats:
     """View a column without nulls. Arrow's own conversion would import pandas, in every job."""
-    return np.from_dlpack(batch[name])
+    return cast(Floats, np.from_dlpack(batch[name]))
 
 
 def read_region_batches(
