@@ -201,3 +201,28 @@ def test_the_workflow_gives_the_files_map_through_a_faulty_server(survey, tmp_pa
     maps = [fits.getdata(f / "matched-filter/significance.fits", memmap=False) for f in results]
     assert np.isfinite(maps[1]).sum() > 100
     np.testing.assert_allclose(*maps, atol=1e-4)
+
+
+@pytest.mark.slow
+def test_the_shipped_pal_5_config_gives_the_files_maps_through_a_faulty_server(tmp_path):
+    survey = Survey(SimulatedStars(simulate="pal5", density=0.1)).tables()[0]
+    pq.write_table(survey, tmp_path / "survey.parquet")
+    config = yaml.safe_load((ROOT / "config" / "pal5-sdss.yaml").read_text())
+    tails = config["tails"]
+    with serving(survey) as server:
+        server.row_limit = 6000
+        server.switch_on_faults()
+        source = tails["catalog"] | {"url": server.url, "queries_per_minute": NO_WAITING}
+        run_snakemake(tmp_path, {"name": "server", "tails": tails | {"catalog": source}}, cores=2)
+    assert (tmp_path / "results" / "server" / "report.html").exists()
+
+    maps = [f"tails/{method}/significance.fits" for method in tails["methods"]]
+    from_file = {"name": "file", "tails": tails | {"catalog": "survey.parquet"}}
+    run_snakemake(tmp_path, from_file, *(f"results/file/{each}" for each in maps), cores=2)
+    for each in maps:
+        ours, reference = (
+            fits.getdata(tmp_path / "results" / name / each, memmap=False)
+            for name in ("server", "file")
+        )
+        assert np.isfinite(reference).sum() > 10_000
+        np.testing.assert_allclose(ours, reference, atol=1e-4)

@@ -18,17 +18,19 @@ def validation_plates(
     (sensitivity, scatter), (lengths, pulls) = figure.subplots(2, 2)
     for shift, marker, (population, runs) in zip((-0.1, 0.1), "os", shares.items(), strict=True):
         rows = np.tile(np.arange(len(runs[0])), len(runs)) + shift
-        values = [share for run in runs for share in run.values()]
+        values = np.array([share for run in runs for share in run.values()])
         sensitivity.plot(values, rows, marker, alpha=0.7, label=f"like {population}")
     sensitivity.set_yticks(range(len(runs[0])), list(runs[0]))
     sensitivity.set(xlim=(0, 1), ylim=(2.5, -0.5), xlabel="Share of the attainable signal-to-noise")
     sensitivity.legend(loc="upper left")
 
-    scatter.hist(np.clip(pooled(nulls, "scatter"), 0.8, 1.2), np.linspace(0.8, 1.2, 33), color=BLUE)
+    scatter.hist(
+        np.clip(pooled(nulls, "scatter"), 0.8, 1.2), np.linspace(0.8, 1.2, 33).tolist(), color=BLUE
+    )
     scatter.set(xlabel=r"Scatter of a tail-free map ($\sigma$)", ylabel="Fields")
 
     ratios = np.clip(pooled(recoveries, "length_ratio"), 0.7, 1.3)
-    lengths.hist(ratios, np.linspace(0.7, 1.3, 31), color=BLUE)
+    lengths.hist(ratios, np.linspace(0.7, 1.3, 31).tolist(), color=BLUE)
     lengths.set(xlabel="Measured length / true length", ylabel="Tails")
     for axes, marks in ((scatter, (0.95, 1.05)), (lengths, (0.9, 1.1))):
         for mark in marks:

@@ -15,6 +15,13 @@ def _length(tail: dict[str, Any]) -> str:
     return f"{length:.1f} (+{high - length:.1f}, -{length - low:.1f})"
 
 
+def _fading(tail: dict[str, Any]) -> str:
+    """Explain a length whose upper error is far the larger."""
+    if tail["length_is_lower_limit"] or tail["length_high_deg"] < 1.3 * tail["length_deg"]:
+        return ""
+    return " It fades there, and may go on faintly."
+
+
 def _density(tail: dict[str, Any]) -> str:
     return f"{tail['linear_density_per_deg']:.0f} ± {tail['linear_density_error_per_deg']:.0f}"
 
@@ -36,7 +43,7 @@ def _findings(method: str, summary: dict[str, Any]) -> list[str]:
     return [f"{count} found around {cluster} ({method})."] + [
         f"The {tail['name']} tail ({tail['significance']:.1f} sigma, search allowed for) is "
         f"{_length(tail)} deg long and {tail['width_deg']:.2f} ± {tail['width_error_deg']:.2f} deg "
-        f"wide, with {tail['stars']:,.0f} ± {tail['stars_error']:,.0f} stars."
+        f"wide, with {tail['stars']:,.0f} ± {tail['stars_error']:,.0f} stars.{_fading(tail)}"
         for tail in tails
     ]
 
@@ -100,7 +107,8 @@ def tails_chapters(folder: Path, methods: Sequence[str]) -> list[Chapter]:
             Chapter(
                 "Tidal tails" if leads else f"Tidal tails by the {method} method",
                 findings=_findings(method, summary) if leads else (),
-                notes=summary["notes"] if leads else _findings(method, summary),
+                summary=() if leads else _findings(method, summary),
+                notes=summary["notes"] if leads else (),
                 tables=[_tail_table(summaries)] * leads + _feature_tables(summary),
                 figure_folders=figures + [folder / "figures" / "overview"] * leads,
             )
