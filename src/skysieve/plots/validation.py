@@ -11,7 +11,7 @@ from skysieve.validation.searches import pooled
 
 def validation_plates(
     shares: Mapping[str, Sequence[Mapping[str, float]]],
-    nulls: Sequence[Mapping[str, Any]],
+    nulls: Sequence[dict[str, Any]],
     recoveries: Sequence[Any],
 ) -> Iterator[Plate]:
     figure = new_figure(PAGE_IN, 4.6)
