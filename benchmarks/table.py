@@ -1,6 +1,5 @@
 """The benchmarks' results as one Markdown table."""
 
-import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -38,8 +37,6 @@ def _training(row: Result) -> Iterator[Line]:
         measure = f"Training, {each['rows']:,} rows, {'-'.join(map(str, each['layers']))}"
         peer = "torch-levenberg-marquardt", each["peer_s"]
         yield _faster(measure, each["skysieve_s"], *peer, 4)
-        if (sparse_s := each["sparse_curvature_s"]) and math.isfinite(sparse_s):
-            yield _faster("The same, with the `mixture` method's schedule", sparse_s, *peer)
 
 
 def _scoring(row: Result) -> Iterator[Line]:

@@ -29,8 +29,6 @@ _MARGIN = 1.02
 _MOST_DISAGREEMENT = 0.1
 _EPOCHS = 30
 _USUAL = Schedule(_EPOCHS, patience=_EPOCHS)
-# As the `mixture` method trains. It is recorded, but the ratio is that of the usual schedule.
-_SPARSE = Schedule(2 * _EPOCHS, patience=2 * _EPOCHS, curvature_rows_per_weight=4)
 
 
 @dataclass(frozen=True)
@@ -163,10 +161,10 @@ def _race(problem: Problem) -> dict[str, Any]:
     races = []
     for start, history in zip(starts, histories, strict=True):
         goal = _MARGIN * max(min(history), least["peer"])
-        own_s, sparse_s = (_own_seconds(problem, start, each, goal) for each in (_USUAL, _SPARSE))
+        own_s = _own_seconds(problem, start, _USUAL, goal)
         peer_s, settings = _quickest_peer(problem, start, goal)
         require(math.isfinite(peer_s), f"the peer never reached an error of {goal:.4g}")
-        times = {"skysieve_s": own_s, "sparse_curvature_s": sparse_s, "peer_s": peer_s}
+        times = {"skysieve_s": own_s, "peer_s": peer_s}
         races.append({"goal": goal, **times, "peer_settings": asdict(settings)})
     means = {key: np.mean([race[key] for race in races]) for key in times}
     return {

@@ -54,7 +54,7 @@ def test_a_loss_gradient_matches_finite_differences(loss):
     np.testing.assert_allclose(direction[0] * residual, slope, atol=1e-7)
 
 
-@pytest.mark.parametrize("rows", [400, 9000], ids=["whole curvature", "sampled curvature"])
+@pytest.mark.parametrize("rows", [400, 9000, 60_000])
 @pytest.mark.parametrize("activation", ["logsig", "tanh"])
 def test_the_optimum_matches_scipy(activation, rows):
     rng = np.random.default_rng(2)

@@ -11,6 +11,7 @@ from skysieve.network.losses import Loss
 from skysieve.network.perceptron import Architecture, Perceptron, fill_jacobian, signal_buffers
 
 _BLOCK_ROWS = 2048
+_LEAST_CURVATURE_ROWS_PER_WEIGHT = 4
 _FIRST_DAMPING, _LEAST_DAMPING, _MOST_DAMPING = 1e-2, 1e-7, 1e6
 _DAMPING_FALL, _DAMPING_RISE = 3.0, 4.0
 
@@ -35,8 +36,8 @@ class Schedule:
     """Adds this, times the sum of squared weights, to the mean loss."""
     min_epochs: int = 0
     """Weights from earlier epochs are never kept, however well they validate."""
-    curvature_rows_per_weight: int = 40
-    """In a larger set, each epoch estimates J'J from a different share of the rows.
+    curvature_blocks: int = 2
+    """Each epoch estimates J'J from this many blocks of up to 2,048 rows, taken in turn.
 
     The gradient and the loss always use every row, so the optimum is unchanged.
     """
@@ -107,7 +108,8 @@ def _epochs(
         return schedule.weight_decay * float(weights @ weights)
 
     size, blocks = network.architecture.weight_count, len(batch.signals)
-    per_epoch = -(-schedule.curvature_rows_per_weight * size // len(batch.targets[0]))
+    enough = -(-_LEAST_CURVATURE_ROWS_PER_WEIGHT * size // len(batch.targets[0]))
+    per_epoch = max(schedule.curvature_blocks, enough)
     loss, damping = batch.mean_loss(network), _FIRST_DAMPING
     yield network, loss
     for epoch in range(schedule.max_epochs):

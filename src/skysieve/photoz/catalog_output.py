@@ -56,7 +56,7 @@ def redshift_table(ids: pa.Array, estimates: Estimates, with_p_early: bool = Tru
 def _estimated_ids(redshifts: Path) -> Iterator[tuple[Any, pa.Array]]:
     """Yield the row numbers and ids of the galaxies that have an estimate."""
     start = 0
-    with pq.ParquetFile(redshifts) as file:
+    with pq.ParquetFile(redshifts, pre_buffer=False) as file:
         for batch in file.iter_batches(columns=["id", "z_phot"]):
             rows = np.flatnonzero(np.asarray(batch["z_phot"].is_valid()))
             yield start + rows, batch["id"].take(rows)

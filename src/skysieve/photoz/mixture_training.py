@@ -61,7 +61,7 @@ def _fit_network(
     _, centres, log_widths = np.split(architecture.matrices(start)[-1], 3)
     centres[:, -1], log_widths[:, -1] = np.linspace(-0.5, 0.5, settings.components), -1
     schedule = Schedule(
-        settings.max_epochs, weight_decay=_PRIOR_PRECISION / len(rows), curvature_rows_per_weight=4
+        settings.max_epochs, weight_decay=_PRIOR_PRECISION / len(rows), curvature_blocks=1
     )
     examples = Examples(scaling(inputs), (roots - centre) / spread, weights)
     fit = train(Perceptron(architecture, start), MixtureLikelihood(), examples, None, schedule)

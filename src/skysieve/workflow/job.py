@@ -1,5 +1,6 @@
 """The frame around each rule's script: settings, logging, whole-or-nothing outputs, errors."""
 
+import gc
 import logging
 import os
 import shutil
@@ -109,6 +110,7 @@ def _show_progress(name: str, done: threading.Event) -> None:
 @contextmanager
 def run_job(script_globals: dict[str, Any]) -> Iterator[Job]:
     """Run a script's body. A user's mistake ends it with one message and no traceback."""
+    gc.freeze()  # Spares the collector, and the exit, a walk through all that was imported.
     snakemake = script_globals["snakemake"]
     log, job, done = Path(snakemake.log[0]), Job(snakemake), threading.Event()
     name = " ".join([snakemake.rule, *snakemake.wildcards])

@@ -30,6 +30,7 @@ _LEAST_BAND_SET_SHARE = 0.005
 _LEAST_STARS = 30
 _FIELD_ROWS = 14_000
 _PILOT_EPOCHS = 15
+_CURVATURE_BLOCKS = 5  # The few candidates carry most of the curvature.
 _OFFSET_SCALE = 0.7
 
 
@@ -143,7 +144,8 @@ def _train_band_set(
             weights = 1 / chance[drawn]
             examples = Examples(inputs[drawn], is_candidate[drawn].astype(float), weights)
             # Weight decay alone limits the fit. Early stopping would tune on the held-out fold.
-            schedule = Schedule(epochs, weight_decay=settings.weight_decay / float(weights.sum()))
+            decay = settings.weight_decay / float(weights.sum())
+            schedule = Schedule(epochs, weight_decay=decay, curvature_blocks=_CURVATURE_BLOCKS)
             architecture = Architecture((inputs.shape[1], *settings.hidden_layers, 1))
             return train(
                 Perceptron.random(architecture, rng), loss, examples, None, schedule
