@@ -15,7 +15,8 @@ from skysieve.simulate.clusters import PAL5_CLUSTER
 from skysieve.simulate.selection import point_sources
 from skysieve.simulate.survey import Survey
 from skysieve.tails.candidates import select_contrast
-from skysieve.tails.king import KingResult, Radius, measure_king
+from skysieve.tails.king import measure_king
+from skysieve.tails.king_result import KingResult, Radius
 from skysieve.tails.likelihood_ratio.training import train_likelihood_ratio
 from skysieve.tails.matched_filter.training import train_matched_filter
 from skysieve.tails.paper.training import train_paper

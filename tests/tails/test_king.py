@@ -21,8 +21,9 @@ from skysieve.simulate.selection import point_sources
 from skysieve.simulate.survey import Survey
 from skysieve.storage import read_json
 from skysieve.tails.candidates import select_contrast
-from skysieve.tails.king import KingResult, fit_king, measure_king
+from skysieve.tails.king import fit_king, measure_king
 from skysieve.tails.king_model import KingModel
+from skysieve.tails.king_result import KingResult
 from skysieve.tails.matched_filter.training import train_matched_filter
 from skysieve.tails.sample import draw_sample
 from skysieve.tails.scores import Scores

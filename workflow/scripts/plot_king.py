@@ -2,7 +2,7 @@ from skysieve.config.plots import PlotSettings
 from skysieve.plots.king import king_plates
 from skysieve.plots.style import save_plates
 from skysieve.storage import read_json
-from skysieve.tails.king import KingResult
+from skysieve.tails.king_result import KingResult
 from skysieve.workflow.job import run_job
 
 with run_job(globals()) as job:

@@ -9,8 +9,8 @@ from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter
 from scipy.special import gammaincinv
 
 from skysieve.plots.style import BLUE, GREY, VERMILION, Plate, new_figure
-from skysieve.tails.king import KingResult
 from skysieve.tails.king_model import KingModel, deviance_residuals
+from skysieve.tails.king_result import KingResult
 
 
 def king_plates(king: KingResult) -> Iterator[Plate]:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from skysieve.report.content import Chapter, Table
-from skysieve.tails.king import KingResult
+from skysieve.tails.king_result import KingResult
 
 _QUANTITIES = (
     ("Concentration (tidal over core radius)", "concentration", ""),
