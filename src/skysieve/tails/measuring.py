@@ -19,6 +19,7 @@ from skysieve.tails.tail import Bin, Tail
 _NODE_DEG, _BIN_DEG = 0.25, 0.5
 _SIGMA_PER_WIDTH = 8
 _LEAST_COVERAGE = 0.25
+_TIP_RANGE_DEG, _OUTER_DEG = 0.6, 2.0
 
 
 def fit_profile(strip: Strip, offset_error_deg: float = 0.02) -> tuple[Estimate, Estimate]:
@@ -60,6 +61,27 @@ def _refit_track(
         shift = covariance @ (pull - stiffness @ turns)
         track = Track(*track.at(track.distances_deg, np.clip(shift, -width.value, width.value)))
     return track, np.sqrt(np.diag(covariance))
+
+
+def _with_tip_refitted(track: Track, excess: Excess, response: Response, start_deg: float) -> Track:
+    """Place the tail's end to a pixel, where the search knew it only to a ring."""
+    length, marks = track.length_deg, track.distances_deg
+    longer = Track(*track.at(np.append(marks, length + _TIP_RANGE_DEG)))
+    strip = Strip.around(longer, excess, response, start_deg)
+    first = max(length - _TIP_RANGE_DEG, (start_deg + length) / 2)
+    outer, tip = strip.between(first - _OUTER_DEG, first), strip.between(first, np.inf)
+    if not len(outer.along) or not len(tip.along):
+        return track
+    width = fit_profile(strip.between(0, length))[0].value
+    model = max(outer.density(width).value, 0) * tip.template(width)
+    order = np.argsort(tip.along)
+    evidence = np.cumsum((model * (tip.stars - model / 2) / tip.noise(model / 2))[order])
+    # Weighting by the template keeps the end out of holes.
+    posterior = np.exp(evidence - evidence.max()) * tip.template(width)[order]
+    if not posterior.any():
+        return track
+    end = np.quantile(tip.along[order], 0.5, weights=posterior, method="inverted_cdf")
+    return Track(*longer.at(marks * end / length))
 
 
 def _covered(track: Track, excess: Excess, along: Floats, width_deg: float) -> float:
@@ -121,6 +143,7 @@ def measure_tail(
     rng: np.random.Generator,
 ) -> Tail:
     track, node_errors = _refit_track(candidate.track, excess, response, start_deg)
+    track = _with_tip_refitted(track, excess, response, start_deg)
     strip = Strip.around(track, excess, response, start_deg)
     width, density = fit_profile(strip, float(np.median(node_errors)))
     angle = position_angle_deg(track.x.mean(), track.y.mean())
