@@ -34,8 +34,6 @@ class Schedule:
     """Stop after this many epochs without a new best validation loss."""
     weight_decay: float = 0.0
     """Adds this, times the sum of squared weights, to the mean loss."""
-    min_epochs: int = 0
-    """Weights from earlier epochs are never kept, however well they validate."""
     curvature_blocks: int = 2
     """Each epoch estimates J'J from this many blocks of up to 2,048 rows, taken in turn.
 
@@ -151,11 +149,7 @@ def train(
         training_losses.append(value)
         if held_out is not None:
             validation_losses.append(held_out.mean_loss(network))
-        if (
-            held_out is None
-            or epoch <= schedule.min_epochs
-            or validation_losses[-1] < validation_losses[best_epoch]
-        ):
+        if held_out is None or epoch == 0 or validation_losses[-1] < validation_losses[best_epoch]:
             best, best_epoch = network, epoch
         elif epoch - best_epoch >= schedule.patience:
             break
