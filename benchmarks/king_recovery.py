@@ -19,7 +19,7 @@ from skysieve.tails.king import measure_king
 from skysieve.tails.king_result import KingResult, Radius
 from skysieve.tails.likelihood_ratio.training import train_likelihood_ratio
 from skysieve.tails.matched_filter.training import train_matched_filter
-from skysieve.tails.paper.training import train_paper
+from skysieve.tails.paper.training import train_zou
 from skysieve.tails.sample import draw_sample
 from skysieve.tails.survey import survey_field
 
@@ -37,7 +37,7 @@ def fits(seed: int) -> Iterator[tuple[str, KingResult]]:
             contrast, field.projection, "r", LikelihoodRatioSettings(), seed
         ),
         "matched-filter": train_matched_filter(contrast, "r", FilterSettings(), seed),
-        "paper": train_paper(sample, field, seed=seed),
+        "paper": train_zou(sample, field, seed=seed),
     }
     for method, model in models.items():
         settings = PaperKingSettings() if method == "paper" else LikelihoodKingSettings()

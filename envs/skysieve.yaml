@@ -7,6 +7,7 @@ dependencies:
   - astropy-healpix>=1.0
   - contourpy>=1.2
   - cycler>=0.12
+  - h5py>=3.11
   - jinja2>=3.1
   - matplotlib-base>=3.9
   - numpy>=2.0
@@ -15,6 +16,7 @@ dependencies:
   - pyarrow>=17
   - pydantic>=2.10
   - pydantic-core>=2.27
+  - pyvo>=1.7
   - pyyaml>=6.0
   - requests>=2.32
   - scikit-learn>=1.5

@@ -1,4 +1,4 @@
-from skysieve.photoz.table_layout import PATTERNS, SAMPLES
+from skysieve.photoz.paper.layout import PATTERNS, SAMPLES
 
 TABLE_FOLDER = f"{PHOTOZ_FOLDER}/table"
 

@@ -6,14 +6,14 @@ from functools import cache
 import numpy as np
 
 from skysieve.catalog.stars import Stars
-from skysieve.config.paper import ContourSettings, MapSettings
 from skysieve.config.simulation import SimulatedStars
 from skysieve.config.tails import Cluster
+from skysieve.config.zou2009 import ContourSettings, MapSettings
 from skysieve.simulate.survey import Survey
 from skysieve.tails.field import Field
 from skysieve.tails.paper.contours import outline_tails
 from skysieve.tails.paper.maps import smooth_map
-from skysieve.tails.paper.training import train_paper
+from skysieve.tails.paper.training import train_zou
 from skysieve.tails.sample import Sample, draw_sample
 from skysieve.tails.scoring import sum_scores
 from skysieve.tails.survey import survey_field
@@ -61,7 +61,7 @@ def paper_run(seed=0, tail_strength=1.0):
 @cache
 def _paper_run(seed, tail_strength):
     made = simulated_field(seed, tail_strength)
-    model = train_paper(made.sample, made.field, seed=seed)
+    model = train_zou(made.sample, made.field, seed=seed)
     scores = model.score(made.stars)
     sky = smooth_map(sum_scores(made.stars, scores, made.field), made.field, MapSettings())
     return model, scores, sky, outline_tails(sky, made.field, ContourSettings())

@@ -1,4 +1,4 @@
-# snakemake --workflow-profile generic, for any scheduler with a submit command. See docs/cluster.md.
+# snakemake --workflow-profile generic, for any scheduler with a submit command. See docs/running.md.
 executor: cluster-generic
 
 # This one is for PBS Pro. It gets the job script as its last argument, and prints the job's id.

@@ -1,4 +1,4 @@
-# snakemake --workflow-profile slurm. See docs/cluster.md.
+# snakemake --workflow-profile slurm. See docs/running.md.
 executor: slurm
 jobs: 50                # submissions at a time
 cores: 2                # the most CPUs in one submission; training can use 5

@@ -19,7 +19,7 @@ def _role_and_column(text: str) -> tuple[str, str | None]:
 def _inspect(arguments: argparse.Namespace) -> None:
     from pydantic import ValidationError
 
-    from skysieve.catalog.inspection import inspect_catalog
+    from skysieve.catalog.inspection.description import inspect_catalog
     from skysieve.config.catalog import PhotometrySettings
 
     given = {key: getattr(arguments, key) for key in ("bands", "survey", "flux_unit")}

@@ -4,8 +4,8 @@ from astropy.coordinates import SkyCoord
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skysieve.catalog.aliases import ALIASES, meaning_of
-from skysieve.catalog.roles import assign_roles
+from skysieve.catalog.columns.aliases import ALIASES, meaning_of
+from skysieve.catalog.columns.roles import assign_roles
 from skysieve.catalog.surveys import KNOWN_BANDS
 from skysieve.errors import InputError
 from tests.catalog.samples import (

@@ -9,10 +9,10 @@ from astropy.io import fits
 from hypothesis import given
 from hypothesis import strategies as st
 
+from skysieve.catalog.archives.sdss import download
+from skysieve.catalog.archives.sdss.client import SkyServer
+from skysieve.catalog.archives.sdss.tiles import WHOLE_SKY, Tile, tiles_over
 from skysieve.catalog.files import describe_file
-from skysieve.catalog.sdss import download
-from skysieve.catalog.sdss.client import SkyServer
-from skysieve.catalog.sdss.tiles import WHOLE_SKY, Tile, field_around, tiles_over
 from skysieve.config.run import parse_config
 from skysieve.config.simulation import SimulatedStars
 from skysieve.errors import InputError
@@ -20,6 +20,7 @@ from skysieve.report.catalog import file_tables
 from skysieve.simulate.galaxies import simulate_galaxies
 from skysieve.simulate.survey import Survey
 from skysieve.sky.projection import Projection
+from skysieve.sky.regions import Cone
 from skysieve.storage import read_json
 from skysieve.workflow.sources import missing_tiles
 from tests.catalog.samples import galaxies_in
@@ -144,7 +145,7 @@ def test_galaxy_samples_arrive_ready_to_read(tmp_path, sample):
 
 @given(st.floats(0, 360, exclude_max=True), st.floats(-89.9, 89.9), st.floats(0.1, 20))
 def test_tiles_cover_a_field_once_anywhere_on_the_sky(ra, dec, side):
-    tiles = tiles_over([field_around(ra, dec, side)], "sources")
+    tiles = tiles_over([Cone(ra, dec, side / 2).box], "sources")
     west, east, south, north = np.array([[t.west, t.east, t.south, t.north] for t in tiles]).T
     rim = 0.499 * side * np.exp(1j * np.linspace(0.1, 6.2, 24))
     for x, y in zip(*Projection(ra, dec).to_sky(rim.real, rim.imag), strict=True):

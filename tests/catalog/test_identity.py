@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from skysieve.catalog.columns.identity import SeenKeys
 from skysieve.catalog.galaxies import Galaxies
-from skysieve.catalog.identity import SeenKeys
 from tests.catalog.samples import FIRST_ID, galaxies_in, removed, save, sources, stars_in
 
 

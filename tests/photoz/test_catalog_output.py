@@ -8,8 +8,8 @@ import qp
 from astropy.io import fits
 
 from skysieve.photoz import catalog_output
-from skysieve.photoz.catalog_output import estimate_in_chunks, write_estimates
 from skysieve.photoz.distributions import pit
+from skysieve.photoz.output.redshifts import estimate_in_chunks, write_estimates
 
 
 def write(model, batches, folder, threads=1):

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from skysieve.config.photoz import GalaxyCuts, PaperNetworkSettings
+from skysieve.photoz.paper.layout import PATTERNS, SAMPLES
+from skysieve.photoz.paper.table import TableSample, assemble_table, fit_cell
 from skysieve.photoz.sample import good_spectra
-from skysieve.photoz.table import TableSample, assemble_table, fit_cell
-from skysieve.photoz.table_layout import PATTERNS, SAMPLES
 
 SMALL = PaperNetworkSettings(hidden_layers=(6,))
 

@@ -11,7 +11,7 @@ from skysieve.config.photoz import MixtureSettings, PaperNetworkSettings
 from skysieve.errors import InputError
 from skysieve.photoz import sample
 from skysieve.photoz.metrics import all_metrics, point_metrics
-from skysieve.photoz.regression import SET_SIZES
+from skysieve.photoz.paper.regression import SET_SIZES
 from skysieve.photoz.splits import shuffled_places
 from skysieve.photoz.training import train_model
 

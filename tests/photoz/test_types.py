@@ -6,9 +6,9 @@ import pytest
 
 from skysieve.catalog.galaxies import read_galaxies
 from skysieve.config.photoz import MixtureSettings
+from skysieve.photoz.paper.types import TypeClusters
 from skysieve.photoz.sample import gather_training
 from skysieve.photoz.training import train_model
-from skysieve.photoz.type_clusters import TypeClusters
 
 # The types do not depend on the networks.
 NO_NETWORKS = MixtureSettings(folds=2, repeats=1, max_epochs=1)

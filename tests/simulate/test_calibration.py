@@ -3,8 +3,8 @@ import pytest
 from scipy.stats import ks_2samp
 
 from skysieve.config.plots import PlotSettings
-from skysieve.plots.calibration import calibration_plates
-from skysieve.plots.style import save_plates
+from skysieve.plots.calibration import calibration_figures
+from skysieve.plots.style import save_figures
 from skysieve.simulate.calibration import Files, difficulty
 
 
@@ -47,5 +47,5 @@ def test_field_colours_resemble_real_ones(files, colour):
 
 
 def test_the_comparison_is_drawn(files, tmp_path):
-    save_plates(calibration_plates(files[0], files[1][0]), tmp_path, PlotSettings(dpi=72), False)
+    save_figures(calibration_figures(files[0], files[1][0]), tmp_path, PlotSettings(dpi=72), False)
     assert len(list(tmp_path.glob("calibration-*.p??"))) == 4

@@ -5,13 +5,13 @@ import pytest
 
 from skysieve.config.tails import FilterSettings, LikelihoodRatioSettings
 from skysieve.simulate.populations import FIELD, PAL5
+from skysieve.simulate.validation.mocks import as_stars, mock_stars, survey
+from skysieve.simulate.validation.sensitivity import POPULATIONS, shares_of_limit
 from skysieve.tails.candidates import fold_of, select_contrast
 from skysieve.tails.likelihood_ratio.training import train_likelihood_ratio
 from skysieve.tails.matched_filter.training import train_matched_filter
 from skysieve.tails.response import Response
 from skysieve.tails.scores import load_model
-from skysieve.validation.mocks import as_stars, mock_stars, survey
-from skysieve.validation.sensitivity import POPULATIONS, shares_of_limit
 
 QUICK = LikelihoodRatioSettings(networks_per_fold=1, epochs=15)
 

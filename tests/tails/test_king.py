@@ -13,8 +13,8 @@ from skysieve.config.king import (
 from skysieve.config.plots import PlotSettings
 from skysieve.config.simulation import SimulatedStars
 from skysieve.config.tails import Cluster, FilterSettings
-from skysieve.plots.king import king_plates
-from skysieve.plots.style import save_plates
+from skysieve.plots.style import save_figures
+from skysieve.plots.tails.king import king_figures
 from skysieve.report.king import king_chapter
 from skysieve.simulate.clusters import PAL5_CLUSTER, KingCluster
 from skysieve.simulate.selection import point_sources
@@ -22,8 +22,7 @@ from skysieve.simulate.survey import Survey
 from skysieve.storage import read_json
 from skysieve.tails.candidates import select_contrast
 from skysieve.tails.king import fit_king, measure_king
-from skysieve.tails.king_model import KingModel
-from skysieve.tails.king_result import KingResult
+from skysieve.tails.king_result import KingModel, KingResult
 from skysieve.tails.matched_filter.training import train_matched_filter
 from skysieve.tails.sample import draw_sample
 from skysieve.tails.scores import Scores
@@ -213,7 +212,7 @@ def test_any_result_is_saved_drawn_and_reported(tmp_path, stars):
     for key in ("core_radius_arcmin", "tidal_radius_arcmin", "concentration"):
         assert (saved[key] is not None) == (saved[f"{key}_error"] is not None) == bool(stars)
     chapter = king_chapter(tmp_path)
-    save_plates(king_plates(loaded), chapter.figure_folders[0], PlotSettings(dpi=72), True)
+    save_figures(king_figures(loaded), chapter.figure_folders[0], PlotSettings(dpi=72), True)
     assert king.tidal.describe() in chapter.findings[0]
     assert ("No King profile was fitted" in " ".join(chapter.notes)) == (not stars)
 

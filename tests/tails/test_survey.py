@@ -5,12 +5,18 @@ from skysieve.catalog.stars import Stars
 from skysieve.config.tails import Cluster, FootprintSettings, SampleSettings
 from skysieve.errors import InputError
 from skysieve.simulate.populations import M13
+from skysieve.simulate.validation.mocks import (
+    CENTRE,
+    FIELD_PER_DEG2,
+    MockTail,
+    as_stars,
+    mock_stars,
+)
 from skysieve.sky.grid import Grid
 from skysieve.sky.images import write_sky_image
 from skysieve.sky.projection import Projection, separation_deg
 from skysieve.sky.track import Track
 from skysieve.tails.survey import survey_field
-from skysieve.validation.mocks import CENTRE, FIELD_PER_DEG2, MockTail, as_stars, mock_stars
 
 PLANE = Projection(CENTRE.ra, CENTRE.dec)
 

@@ -12,13 +12,8 @@ from skysieve.config.tails import (
     LikelihoodRatioSettings,
     TracingSettings,
 )
-from skysieve.sky.track import Track
-from skysieve.tails.excess import subtract_background, to_sigma
-from skysieve.tails.injection import detection_limit, measure_completeness
-from skysieve.tails.scoring import sum_scores
-from skysieve.tails.tail import Tracing
-from skysieve.validation.mocks import MockTail, mock_stars, survey
-from skysieve.validation.searches import (
+from skysieve.simulate.validation.mocks import MockTail, mock_stars, survey
+from skysieve.simulate.validation.searches import (
     Scale,
     null_summary,
     recovered_tails,
@@ -27,6 +22,11 @@ from skysieve.validation.searches import (
     tail_free_fields,
     train_on_a_mock,
 )
+from skysieve.sky.track import Track
+from skysieve.tails.scoring import sum_scores
+from skysieve.tails.tail import Tracing
+from skysieve.tails.tracing.excess import subtract_background, to_sigma
+from skysieve.tails.tracing.injection import detection_limit, measure_completeness
 
 SCALE = Scale(size_deg=(10, 4.5), field_per_deg2=3000)
 EAST = MockTail(Track.arc(80, 4.4, 0.04), per_deg=260, width_deg=0.12)

@@ -8,7 +8,7 @@ import pytest
 import yaml
 from astropy.table import Table
 
-from skysieve.report.paper import paper_chapter
+from skysieve.report.zou2009 import paper_chapter
 from skysieve.sky.images import read_sky_image
 from skysieve.storage import read_json
 from skysieve.tails.field import Field

@@ -19,8 +19,8 @@ from tests.running import run_snakemake
 from tests.workflow.tiny import TINY
 
 
-def plates(results):
-    return [plate for file in results.rglob("captions.json") for plate in read_json(file)]
+def captioned(results):
+    return [each for file in results.rglob("captions.json") for each in read_json(file)]
 
 
 def test_a_run_ends_with_its_findings_and_the_reports_path(base):
@@ -40,7 +40,7 @@ def test_the_page_leads_with_the_answer_and_needs_no_other_file(base):
     order += ["What each cut removed", checksum, ">numpy<", "max_field_stars: 5000"]
     places = [page.index(text) for text in order]
     assert places == sorted(places)
-    assert page.count("<img") == len(plates(base.results)) == len([*base.results.rglob("*.pdf")])
+    assert page.count("<img") == len(captioned(base.results)) == len([*base.results.rglob("*.pdf")])
     assert set(re.findall(r'(?:src|href)="(data:|#|[^"]*)', page)) == {"data:", "#"}
 
 
@@ -55,8 +55,8 @@ def test_users_text_stays_text():
 def test_snakemakes_own_report_has_every_figure_with_its_caption(finished, base):
     run_snakemake(finished, TINY, "--report", finished / "snakemake.html")
     page = (finished / "snakemake.html").read_text(encoding="utf-8")
-    for plate in plates(base.results):
-        assert json.dumps(plate["caption"]) in page, plate["name"]
+    for each in captioned(base.results):
+        assert json.dumps(each["caption"]) in page, each["name"]
 
 
 def test_tables_have_units_and_the_wcs_puts_the_cluster_where_it_is(base):

@@ -2,8 +2,8 @@ from itertools import product
 
 from astropy.table import Table
 
-from skysieve.photoz.table import Cell, TableSample, assemble_table
-from skysieve.photoz.table_layout import PATTERNS, SAMPLES
+from skysieve.photoz.paper.layout import PATTERNS, SAMPLES
+from skysieve.photoz.paper.table import Cell, TableSample, assemble_table
 from skysieve.storage import write_json
 from skysieve.workflow.job import run_job
 

@@ -1,6 +1,6 @@
 from skysieve.config.photoz import GalaxyCuts, PaperNetworkSettings
+from skysieve.photoz.paper.table import TableSample
 from skysieve.photoz.sample import gather_training, good_spectra
-from skysieve.photoz.table import TableSample
 from skysieve.workflow.galaxy_jobs import open_galaxies, tell
 from skysieve.workflow.job import run_job
 

@@ -1,9 +1,9 @@
 import logging
 from pathlib import Path
 
-from skysieve.catalog.sdss.client import SkyServer
-from skysieve.catalog.sdss.download import download_tile
-from skysieve.catalog.sdss.tiles import Tile
+from skysieve.catalog.archives.sdss.client import SkyServer
+from skysieve.catalog.archives.sdss.download import download_tile
+from skysieve.catalog.archives.sdss.tiles import Tile
 from skysieve.workflow.job import run_job
 
 with run_job(globals()) as job:

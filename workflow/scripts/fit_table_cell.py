@@ -1,5 +1,5 @@
 from skysieve.config.photoz import PaperNetworkSettings
-from skysieve.photoz.table import TableSample, fit_cell
+from skysieve.photoz.paper.table import TableSample, fit_cell
 from skysieve.workflow.job import run_job
 
 with run_job(globals()) as job:

@@ -1,9 +1,9 @@
 from skysieve.config.tails import InjectionSettings, TracingSettings
 from skysieve.storage import write_json
 from skysieve.tails.field import Field
-from skysieve.tails.injection import measure_completeness
 from skysieve.tails.scores import Sums
 from skysieve.tails.tail import Tracing
+from skysieve.tails.tracing.injection import measure_completeness
 from skysieve.workflow.job import run_job
 
 with run_job(globals()) as job:

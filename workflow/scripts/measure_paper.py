@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from skysieve.config.paper import ContourSettings, LuminositySettings
+from skysieve.config.zou2009 import ContourSettings, LuminositySettings
 from skysieve.sky.images import write_sky_image
 from skysieve.storage import read_json, write_json
 from skysieve.tails.field import Field

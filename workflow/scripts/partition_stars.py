@@ -1,9 +1,9 @@
 import logging
 from concurrent.futures import ThreadPoolExecutor
 
+from skysieve.catalog.columns.rows import describe_mapping
 from skysieve.catalog.files import describe_file
 from skysieve.catalog.partition import StarCatalog, check_stars_remain
-from skysieve.catalog.rows import describe_mapping
 from skysieve.config.catalog import CutSettings, PhotometrySettings, RegionBox
 from skysieve.sky.regions import Regions
 from skysieve.storage import write_json

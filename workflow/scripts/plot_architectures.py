@@ -1,6 +1,6 @@
 from skysieve.config.plots import PlotSettings
-from skysieve.plots.paper_studies import search_plates
-from skysieve.plots.style import save_plates
+from skysieve.plots.style import save_figures
+from skysieve.plots.zou2009.studies import search_figures
 from skysieve.storage import read_json
 from skysieve.tails.paper.search import tabulate_trials
 from skysieve.workflow.job import run_job
@@ -11,4 +11,4 @@ with run_job(globals()) as job:
     table.meta["simulated"] = simulated
     table.write(job.output("table"))
     settings = job.setting("plots", PlotSettings)
-    save_plates(search_plates(table), job.output("figures"), settings, simulated)
+    save_figures(search_figures(table), job.output("figures"), settings, simulated)

@@ -1,6 +1,6 @@
 from skysieve.config.plots import PlotSettings
-from skysieve.plots.completeness import completeness_plates
-from skysieve.plots.style import save_plates
+from skysieve.plots.style import save_figures
+from skysieve.plots.tails.completeness import completeness_figures
 from skysieve.storage import read_json, write_json
 from skysieve.workflow.job import run_job
 
@@ -11,8 +11,8 @@ with run_job(globals()) as job:
         for n, method in enumerate(methods)
     }
     write_json(job.output("table"), results)
-    save_plates(
-        completeness_plates(results),
+    save_figures(
+        completeness_figures(results),
         job.output("figures"),
         job.setting("plots", PlotSettings),
         read_json(job.input.catalog)["simulated"],

@@ -1,6 +1,6 @@
 from skysieve.config.plots import PlotSettings
-from skysieve.plots.style import save_plates
-from skysieve.plots.tail_maps import map_plates
+from skysieve.plots.style import save_figures
+from skysieve.plots.tails.maps import map_figures
 from skysieve.sky.images import read_sky_image
 from skysieve.storage import read_json
 from skysieve.tails.field import Field
@@ -9,8 +9,8 @@ from skysieve.workflow.job import run_job
 
 with run_job(globals()) as job:
     sky, tracing = read_sky_image(job.input.significance), Tracing.load(job.input.tracing)
-    save_plates(
-        map_plates(job.wildcards.method, sky, Field.load(job.input.field), tracing),
+    save_figures(
+        map_figures(job.wildcards.method, sky, Field.load(job.input.field), tracing),
         job.output("figures"),
         job.setting("plots", PlotSettings),
         read_json(job.input.catalog)["simulated"],

@@ -3,9 +3,9 @@ from itertools import chain
 from astropy.table import Table
 
 from skysieve.config.plots import PlotSettings
-from skysieve.plots.paper_maps import contour_plates
-from skysieve.plots.paper_tails import density_plates, luminosity_plates
-from skysieve.plots.style import save_plates
+from skysieve.plots.style import save_figures
+from skysieve.plots.zou2009.maps import contour_figures
+from skysieve.plots.zou2009.tails import density_figures, luminosity_figures
 from skysieve.storage import read_json
 from skysieve.tails.field import Field
 from skysieve.tails.paper.maps import PaperMap
@@ -19,10 +19,10 @@ with run_job(globals()) as job:
         Table.read(job.input[name], format="ascii.ecsv")
         for name in ("profiles", "clumps", "luminosity")
     )
-    plates = chain(
-        contour_plates(sky, outline, field, job.setting("tails.paper.faint_contour_sigma")),
-        density_plates(outline, profiles, clumps),
-        luminosity_plates(outline, functions, catalog["reference_band"]),
+    figures = chain(
+        contour_figures(sky, outline, field, job.setting("tails.paper.faint_contour_sigma")),
+        density_figures(outline, profiles, clumps),
+        luminosity_figures(outline, functions, catalog["reference_band"]),
     )
     settings = job.setting("plots", PlotSettings)
-    save_plates(plates, job.output("figures"), settings, catalog["simulated"])
+    save_figures(figures, job.output("figures"), settings, catalog["simulated"])

@@ -1,7 +1,7 @@
-from skysieve.config.paper import ContourSettings, MapSettings
 from skysieve.config.plots import PlotSettings
-from skysieve.plots.paper_studies import robustness_plates
-from skysieve.plots.style import save_plates
+from skysieve.config.zou2009 import ContourSettings, MapSettings
+from skysieve.plots.style import save_figures
+from skysieve.plots.zou2009.studies import robustness_figures
 from skysieve.storage import read_json
 from skysieve.tails.field import Field
 from skysieve.tails.paper.comparison import compare_outlines, variant_outlines
@@ -29,4 +29,4 @@ with run_job(globals()) as job:
     table.meta["simulated"] = simulated
     table.write(job.output("table"))
     settings = job.setting("plots", PlotSettings)
-    save_plates(robustness_plates(outlines), job.output("figures"), settings, simulated)
+    save_figures(robustness_figures(outlines), job.output("figures"), settings, simulated)

@@ -1,6 +1,6 @@
 from skysieve.config.plots import PlotSettings
-from skysieve.plots.style import save_plates
-from skysieve.plots.survey import survey_plates
+from skysieve.plots.style import save_figures
+from skysieve.plots.tails.survey import survey_figures
 from skysieve.sky.regions import Box
 from skysieve.storage import read_json
 from skysieve.tails.field import Field
@@ -11,6 +11,6 @@ with run_job(globals()) as job:
     catalog, boxes = read_json(job.input.catalog), job.setting("tails.regions") or {}
     regions = {name: Box.from_edges(**edges) for name, edges in boxes.items()}
     field, near = Field.load(job.input.field), Sample.load(job.input.sample).near
-    plates = survey_plates(field, near, catalog, regions)
+    figures = survey_figures(field, near, catalog, regions)
     settings = job.setting("plots", PlotSettings)
-    save_plates(plates, job.output("figures"), settings, catalog["simulated"])
+    save_figures(figures, job.output("figures"), settings, catalog["simulated"])

@@ -1,5 +1,5 @@
-from skysieve.photoz.catalog_output import estimate_in_chunks, write_estimates
 from skysieve.photoz.model_file import SavedModel
+from skysieve.photoz.output.redshifts import estimate_in_chunks, write_estimates
 from skysieve.storage import write_json
 from skysieve.workflow.galaxy_jobs import open_galaxies
 from skysieve.workflow.job import run_job

@@ -1,5 +1,5 @@
 from skysieve.catalog.stars import read_stars
-from skysieve.config.paper import TrainingSettings
+from skysieve.config.zou2009 import TrainingSettings
 from skysieve.errors import InputError
 from skysieve.storage import write_json
 from skysieve.tails.field import Field

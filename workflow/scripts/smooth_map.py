@@ -1,7 +1,7 @@
 from skysieve.sky.images import write_sky_image
 from skysieve.storage import read_json
-from skysieve.tails.excess import Excess
 from skysieve.tails.field import Field
+from skysieve.tails.tracing.excess import Excess
 from skysieve.workflow.job import logger, run_job
 
 with run_job(globals()) as job:

@@ -1,4 +1,4 @@
-from skysieve.config.paper import MapSettings
+from skysieve.config.zou2009 import MapSettings
 from skysieve.sky.images import write_sky_image
 from skysieve.storage import read_json
 from skysieve.tails.field import Field

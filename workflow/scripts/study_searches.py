@@ -1,5 +1,10 @@
+from skysieve.simulate.validation.searches import (
+    Scale,
+    recovered_tails,
+    tail_free_fields,
+    train_on_a_mock,
+)
 from skysieve.storage import write_json
-from skysieve.validation.searches import Scale, recovered_tails, tail_free_fields, train_on_a_mock
 from skysieve.workflow.job import run_job
 
 with run_job(globals()) as job:

@@ -1,5 +1,5 @@
+from skysieve.simulate.validation.sensitivity import POPULATIONS, shares_of_limit
 from skysieve.storage import write_json
-from skysieve.validation.sensitivity import POPULATIONS, shares_of_limit
 from skysieve.workflow.job import run_job
 
 with run_job(globals()) as job:

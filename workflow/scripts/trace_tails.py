@@ -3,11 +3,11 @@ from dataclasses import replace
 from skysieve.config.tails import TracingSettings
 from skysieve.tails.candidates import select_contrast
 from skysieve.tails.field import Field
-from skysieve.tails.injection import detection_limit
 from skysieve.tails.response import Response
 from skysieve.tails.sample import Sample
 from skysieve.tails.scores import Sums, load_model
 from skysieve.tails.tracing import trace
+from skysieve.tails.tracing.injection import detection_limit
 from skysieve.workflow.job import logger, run_job
 
 with run_job(globals()) as job:

@@ -1,4 +1,4 @@
-from skysieve.config.paper import TrainingSettings
+from skysieve.config.zou2009 import TrainingSettings
 from skysieve.storage import write_json
 from skysieve.tails.field import Field
 from skysieve.tails.paper.selection import select_training_set

@@ -1,4 +1,4 @@
-from skysieve.config.paper import SelectionSettings, StoppingSettings, TrainingSettings
+from skysieve.config.zou2009 import SelectionSettings, StoppingSettings, TrainingSettings
 from skysieve.storage import write_json
 from skysieve.tails.field import Field
 from skysieve.tails.paper.search import try_architecture

@@ -1,7 +1,7 @@
 import pyarrow as pa
 
-from skysieve.photoz.catalog_output import write_estimates
 from skysieve.photoz.evaluation import HeldOut
+from skysieve.photoz.output.redshifts import write_estimates
 from skysieve.storage import write_json
 from skysieve.workflow.galaxy_jobs import open_galaxies
 from skysieve.workflow.job import run_job

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from skysieve.arrays import Bools, Floats, Ints
-from skysieve.catalog.depth import count_magnitudes
-from skysieve.catalog.positions import read_positions
-from skysieve.catalog.rows import Rows
-from skysieve.catalog.source_types import YES, galaxy_labels, has_label
+from skysieve.catalog.columns.positions import read_positions
+from skysieve.catalog.columns.rows import Rows
+from skysieve.catalog.columns.source_types import YES, galaxy_labels, has_label
+from skysieve.catalog.photometry.depth import count_magnitudes
 from skysieve.catalog.star_files import StarFile
 from skysieve.sky.regions import OUTSIDE, Regions
 
@@ -41,7 +41,7 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class Selection:
+class PassedRows:
     """The rows of a batch that passed, with what had to be computed to choose them."""
 
     index: Ints
@@ -66,7 +66,7 @@ def select_stars(
     max_concentration: float | None,
     mag_range: tuple[float, float],
     tally: Tally,
-) -> Selection:
+) -> PassedRows:
     """Apply the cuts in turn. A source is counted under the first cut that removes it."""
     positions = read_positions(rows)
     assert positions is not None
@@ -107,4 +107,4 @@ def select_stars(
     tally.magnitudes = tally.magnitudes + count_magnitudes(cut_mag[alive])
     cut(f"{band} is outside {mag_range[0]:g} to {mag_range[1]:g}", in_range)
     index = np.flatnonzero(alive)
-    return Selection(index, owners[index], ra[index], dec[index], cut_mag[index])
+    return PassedRows(index, owners[index], ra[index], dec[index], cut_mag[index])

@@ -3,11 +3,12 @@
 import glob
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from skysieve.errors import InputError
+from skysieve.sky.regions import Box, Cone
 
 PROVENANCE_KEY = b"skysieve.download"
 
@@ -27,6 +28,15 @@ def expand_paths(patterns: Iterable[str], key: str) -> list[str]:
         for file in files:
             found.setdefault(Path(file).resolve(), file)
     return list(found.values())
+
+
+def catalog_files(patterns: Iterable[str], key: str, field: Sequence[Box | Cone] = ()) -> list[str]:
+    """Return a catalogue's files. Of a HATS folder, those that touch `field`, if it is given."""
+    return expand_paths(patterns, key)
+
+
+def is_hats(pattern: str) -> bool:
+    return any(Path(pattern).expanduser().glob("*properties"))
 
 
 def describe_file(path: str) -> dict[str, Any]:

@@ -8,8 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from skysieve.arrays import Bools, Floats, Ints
-from skysieve.catalog.files import describe_file
-from skysieve.catalog.identity import (
+from skysieve.catalog.columns.identity import (
     SeenKeys,
     combined_keys,
     common_id_type,
@@ -17,12 +16,18 @@ from skysieve.catalog.identity import (
     merged_notes,
     read_ids,
 )
-from skysieve.catalog.magnitudes import Magnitudes, is_placeholder, within
-from skysieve.catalog.positions import read_positions
-from skysieve.catalog.reddening import Reddening, dereddening_note, find_reddening
-from skysieve.catalog.roles import listing
-from skysieve.catalog.rows import ReadingPlan, Rows, merged_mapping, open_catalog
-from skysieve.catalog.source_types import TYPE_ROLES, galaxy_labels, has_label, is_understood
+from skysieve.catalog.columns.positions import read_positions
+from skysieve.catalog.columns.roles import listing
+from skysieve.catalog.columns.rows import ReadingPlan, Rows, merged_mapping, open_catalog
+from skysieve.catalog.columns.source_types import (
+    TYPE_ROLES,
+    galaxy_labels,
+    has_label,
+    is_understood,
+)
+from skysieve.catalog.files import describe_file
+from skysieve.catalog.photometry.magnitudes import Magnitudes, is_placeholder, within
+from skysieve.catalog.photometry.reddening import Reddening, dereddening_note, find_reddening
 from skysieve.config.catalog import Columns, PhotometrySettings
 from skysieve.errors import InputError
 from skysieve.storage import PathLike

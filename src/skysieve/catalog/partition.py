@@ -8,10 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from skysieve.arrays import Ints
-from skysieve.catalog.cells import common_type, convert, natural_type
-from skysieve.catalog.cuts import CONCENTRATION_EDGES, Selection, Tally, select_stars
-from skysieve.catalog.depth import PAPER_RANGE, magnitude_range
-from skysieve.catalog.identity import (
+from skysieve.catalog.columns.identity import (
     Keys,
     SeenKeys,
     combined_keys,
@@ -20,10 +17,13 @@ from skysieve.catalog.identity import (
     merged_notes,
     read_ids,
 )
+from skysieve.catalog.columns.rows import Rows, merged_mapping, open_catalog
+from skysieve.catalog.cuts import CONCENTRATION_EDGES, PassedRows, Tally, select_stars
+from skysieve.catalog.formats.cells import common_type, convert, natural_type
+from skysieve.catalog.photometry.depth import PAPER_RANGE, magnitude_range
 from skysieve.catalog.region_writer import RegionWriter
-from skysieve.catalog.rows import Rows, merged_mapping, open_catalog
 from skysieve.catalog.star_files import StarFile, plan_stars
-from skysieve.catalog.stars import INPUT_PREFIX, MAGNITUDE_PREFIX
+from skysieve.catalog.stars import INPUT_PREFIX, MAGNITUDE_PREFIX, REFERENCE_BAND_KEY
 from skysieve.config.catalog import Columns, CutSettings, PhotometrySettings
 from skysieve.errors import InputError
 from skysieve.sky.regions import Regions
@@ -138,7 +138,8 @@ class StarCatalog:
                     pa.field(INPUT_PREFIX + name, kind, metadata={"unit": units.get(name, "")})
                     for name, kind in self.types.inputs.items()
                 ),
-            ]
+            ],
+            metadata={REFERENCE_BAND_KEY: self.files[0].reference_band},
         )
 
     def _write(self, regions: Regions, outputs: Sequence[PathLike]) -> tuple[Tally, Ints, Ints]:
@@ -162,7 +163,7 @@ class StarCatalog:
         return tally, writer.counts, missing
 
     def _stars(
-        self, rows: Rows, plan: StarFile, chosen: Selection, rows_before: int, schema: pa.Schema
+        self, rows: Rows, plan: StarFile, chosen: PassedRows, rows_before: int, schema: pa.Schema
     ) -> pa.RecordBatch:
         inputs = {
             name: convert(rows.batch[name], kind)

@@ -6,16 +6,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from skysieve.arrays import Floats
-from skysieve.catalog.magnitudes import Magnitudes
-from skysieve.catalog.positions import position_roles, read_positions
-from skysieve.catalog.reddening import Reddening, dereddening_note, find_reddening
-from skysieve.catalog.roles import listing
-from skysieve.catalog.rows import ReadingPlan, Rows
-from skysieve.catalog.source_types import TYPE_ROLES, has_label, is_understood, label, star_labels
+from skysieve.catalog.columns.positions import position_roles, read_positions
+from skysieve.catalog.columns.roles import listing
+from skysieve.catalog.columns.rows import ReadingPlan, Rows
+from skysieve.catalog.columns.source_types import (
+    TYPE_ROLES,
+    has_label,
+    is_understood,
+    label,
+    star_labels,
+)
+from skysieve.catalog.photometry.magnitudes import Magnitudes
+from skysieve.catalog.photometry.reddening import Reddening, dereddening_note, find_reddening
+from skysieve.catalog.stars import usual_reference_band
 from skysieve.config.catalog import CutSettings, PhotometrySettings
 from skysieve.errors import InputError
-
-_NEAREST_TO_R = ("r", "R", "V", "i", "g", "z", "y", "u")
 
 
 @dataclass(frozen=True)
@@ -75,7 +80,7 @@ def _reference_band(path: str, bands: tuple[str, ...], wanted: str | None) -> st
         raise InputError(
             f"photometry.reference_band: {path} has no {wanted} band. It has {', '.join(bands)}."
         )
-    return wanted or next((b for b in _NEAREST_TO_R if b in bands), bands[len(bands) // 2])
+    return wanted or usual_reference_band(bands)
 
 
 def _choose_type(sample: Rows, cuts: CutSettings) -> tuple[str | None, list[str]]:

@@ -1,11 +1,12 @@
 """Stars that passed the cuts, in memory and in a region's Parquet file.
 
 A region's file has `id`, `ra`, `dec`, one dereddened `mag_<band>` per band from blue to red,
-`cut_mag`, `ebv`, and every column of the user's catalogue under the prefix `input.`.
+`cut_mag`, `ebv`, any extra quantities, and every column of the user's catalogue under the prefix
+`input.`. Its metadata names the reference band.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
@@ -18,8 +19,16 @@ if TYPE_CHECKING:
 
 MAGNITUDE_PREFIX = "mag_"
 INPUT_PREFIX = "input."
+REFERENCE_BAND_KEY = b"skysieve.reference_band"
 BATCH_ROWS = 250_000
+
 _PER_STAR = ("ra", "dec", "cut_mag", "ebv")
+_NEAREST_TO_R = ("r", "R", "V", "i", "g", "z", "y", "u")
+
+
+def usual_reference_band(bands: Sequence[str]) -> str:
+    """Return r, or the band nearest to it."""
+    return next((band for band in _NEAREST_TO_R if band in bands), bands[len(bands) // 2])
 
 
 @dataclass(frozen=True)
@@ -34,33 +43,52 @@ class Stars:
     """The dereddened magnitude that cuts use: PSF if there is one, in the reference band."""
     ebv: Floats
     """E(B-V), or NaN where unknown."""
+    reference_band: str = ""
+    """By default r, or the band nearest to it."""
+    extras: dict[str, Floats] = field(default_factory=dict)
+    """Other quantities by name, with NaN where missing. The error of `x` is `x_error`."""
+
+    def __post_init__(self) -> None:
+        if not self.reference_band:
+            object.__setattr__(self, "reference_band", usual_reference_band(self.bands))
 
     def __len__(self) -> int:
         return len(self.ra)
 
     def __getitem__(self, rows: Any) -> Self:
-        return type(self)(self.bands, **{name: a[rows] for name, a in self.arrays().items()})
+        arrays = {name: getattr(self, name)[rows] for name in (*_PER_STAR, "mags")}
+        return replace(
+            self, **arrays, extras={n: values[rows] for n, values in self.extras.items()}
+        )
 
     def mag(self, band: str) -> Floats:
         return self.mags[:, self.bands.index(band)]
 
-    def arrays(self) -> dict[str, Floats]:
-        return {name: getattr(self, name) for name in (*_PER_STAR, "mags")}
+    def extra(self, name: str) -> Floats:
+        """Return an extra quantity, which is all NaN if the catalogue lacks it."""
+        return self.extras[name] if name in self.extras else np.full(len(self), np.nan, np.float32)
 
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
-        names = parts[0].arrays()
-        joined = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
-        return cls(parts[0].bands, **joined)
+        first = parts[0]
+        arrays: dict[str, Any] = {
+            name: np.concatenate([getattr(part, name) for part in parts])
+            for name in (*_PER_STAR, "mags")
+        }
+        extras = {n: np.concatenate([part.extra(n) for part in parts]) for n in first.extras}
+        return replace(first, **arrays, extras=extras)
 
     @classmethod
     def from_arrow(cls, batch: "pa.RecordBatch") -> Self:
-        names = [name for name in batch.schema.names if name.startswith(MAGNITUDE_PREFIX)]
-        column = {name: numbers_in(batch, name) for name in (*_PER_STAR, *names)}
+        own = [n for n in batch.schema.names if n != "id" and not n.startswith(INPUT_PREFIX)]
+        columns = {name: numbers_in(batch, name) for name in own}
+        names = [name for name in own if name.startswith(MAGNITUDE_PREFIX)]
         return cls(
             bands=tuple(name.removeprefix(MAGNITUDE_PREFIX) for name in names),
-            mags=np.stack([column[name] for name in names]).T,
-            **{name: column[name] for name in _PER_STAR},
+            mags=np.stack([columns.pop(name) for name in names]).T,
+            **{name: columns.pop(name) for name in _PER_STAR},
+            reference_band=batch.schema.metadata[REFERENCE_BAND_KEY].decode(),
+            extras=columns,
         )
 
 

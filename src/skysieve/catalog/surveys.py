@@ -18,7 +18,7 @@ _UNIT_SPELLINGS = {"nmgy": "nanomaggy", "nanomaggies": "nanomaggy", "mgy": "magg
 
 
 @dataclass(frozen=True)
-class Survey:
+class KnownSurvey:
     title: str
     extinction_per_ebv: Mapping[str, float]
     """Per unit of the E(B-V) of Schlegel, Finkbeiner & Davis (1998)."""
@@ -34,35 +34,35 @@ def _by_band(bands: str, *values: float) -> dict[str, float]:
 _DECAM = _by_band("grizy", 3.237, 2.176, 1.595, 1.217, 1.058)
 # All but the early SDSS values follow Schlafly & Finkbeiner (2011).
 SURVEYS = {
-    "panstarrs": Survey(
+    "panstarrs": KnownSurvey(
         "Pan-STARRS 1",
         _by_band("grizy", 3.172, 2.271, 1.682, 1.322, 1.087),
         "Jy",
         r"ramean|rastack|[grizy](mean)?(psf|kron)(mag|flux)|[grizy]kmag",
     ),
-    "des": Survey("DES", _DECAM, None, r"coadd_object_id|wavg_mag_psf_.|ebv_sfd98"),
-    "legacy": Survey(
+    "des": KnownSurvey("DES", _DECAM, None, r"coadd_object_id|wavg_mag_psf_.|ebv_sfd98"),
+    "legacy": KnownSurvey(
         "Legacy Surveys", _DECAM, "nanomaggy", r"ls_id|brickid|mw_transmission_.|flux_ivar_."
     ),
-    "rubin": Survey(
+    "rubin": KnownSurvey(
         "Rubin",
         _by_band("ugrizy", 4.145, 3.237, 2.273, 1.684, 1.323, 1.088),
         "nJy",
         r"coord_ra|refextendedness|._(psf|cmodel)flux",
     ),
-    "sdss": Survey(
+    "sdss": KnownSurvey(
         "SDSS from DR13",
         _by_band("ugriz", 4.239, 3.303, 2.285, 1.698, 1.263),
         "nanomaggy",
         r"camcol|specobjid|(psf|c?model|petro)(mag|flux)(_.|\[0\])",
     ),
-    "sdss-dr12": Survey(
+    "sdss-dr12": KnownSurvey(
         "SDSS up to DR12", _by_band("ugriz", 5.155, 3.793, 2.751, 2.086, 1.479), "nanomaggy"
     ),
 }
 
 
-def survey_of(column_names: Iterable[str]) -> Survey | None:
+def survey_of(column_names: Iterable[str]) -> KnownSurvey | None:
     """Return the survey whose own column names appear, if any do."""
     lowered = [name.lower() for name in column_names]
     for survey in SURVEYS.values():

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, Discriminator, Field, Tag
 
-from skysieve.config.catalog import SdssSource
+from skysieve.config.archives import SdssSource
 
 
 def _kind_of_source(source: Any) -> str | None:

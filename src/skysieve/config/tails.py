@@ -7,9 +7,9 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from skysieve.config.base import MAX_NETWORKS, HiddenLayers, SafeName, Section
 from skysieve.config.catalog import Columns, CutSettings, PhotometrySettings, RegionBox
 from skysieve.config.king import KingSettings
-from skysieve.config.paper import PaperSettings
 from skysieve.config.simulation import SimulatedStars
 from skysieve.config.sources import BY_KIND, SIMULATED, Files, Sdss, listed
+from skysieve.config.zou2009 import PaperSettings
 
 MAX_REGIONS = 1000
 
@@ -22,6 +22,18 @@ class Cluster(Section):
     """Right ascension of the centre, in ICRS degrees."""
     dec: float = Field(ge=-90, le=90)
     """Declination of the centre, in ICRS degrees."""
+    name: str | None = None
+    """What the results call it."""
+    distance_kpc: float | None = Field(None, gt=0, le=1000)
+    """Distance from the Sun. It gives the radii in parsecs."""
+    pmra: float | None = Field(None, ge=-1000, le=1000)
+    """Proper motion in RA, times cos(Dec), in mas/yr. Only a guide: the data decide."""
+    pmdec: float | None = Field(None, ge=-1000, le=1000)
+    """Proper motion in Dec, in mas/yr."""
+    radial_velocity_kms: float | None = Field(None, ge=-1000, le=1000)
+    """Heliocentric velocity along the line of sight."""
+    mass_msun: float | None = Field(None, gt=0, le=1e9)
+    """With a distance, a motion and a velocity, it gives the Jacobi radius."""
 
 
 class SampleSettings(Section):
@@ -101,6 +113,8 @@ class TailsSettings(Section):
         "likelihood-ratio",
     )
     """The methods to run. The first one leads the report."""
+    astrometry: bool = True
+    """Use proper motions and parallaxes, where the catalogue has them."""
     columns: Columns = Field(default_factory=dict)
     """Role to column name, where recognition needs help."""
     regions: dict[SafeName, RegionBox] | None = Field(None, min_length=1, max_length=MAX_REGIONS)

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from skysieve.arrays import Floats
-from skysieve.photoz.type_mixture import missing_patterns
+from skysieve.photoz.mixture.types import missing_patterns
 
 
 @dataclass(frozen=True)

@@ -4,18 +4,18 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from skysieve.errors import InputError
-from skysieve.photoz.mixture import MixtureModel
-from skysieve.photoz.paper import PaperModel
-from skysieve.photoz.trained import Model
+from skysieve.photoz.mixture.model import MixtureModel
+from skysieve.photoz.paper.model import ZhangModel
+from skysieve.photoz.trained import RedshiftModel
 from skysieve.storage import BundleFormat, PathLike
 
 _FORMAT = BundleFormat("photoz model", 1)
-_MODELS: dict[str, type[Model]] = {"mixture": MixtureModel, "paper": PaperModel}
+_MODELS: dict[str, type[RedshiftModel]] = {"mixture": MixtureModel, "paper": ZhangModel}
 
 
 @dataclass(frozen=True)
 class SavedModel:
-    model: Model
+    model: RedshiftModel
     metrics: dict[str, Any]
     """As measured when it was trained."""
 

@@ -11,7 +11,7 @@ from skysieve.photoz.features import Inputs
 from skysieve.photoz.sample import Selection
 
 
-class Model(Protocol):
+class RedshiftModel(Protocol):
     method: ClassVar[str]
 
     @property
@@ -23,7 +23,7 @@ class Model(Protocol):
 
 @dataclass(frozen=True)
 class Trained:
-    model: Model
+    model: RedshiftModel
     held_out: HeldOut
     metrics: dict[str, Any]
     """The contents of metrics.json."""
@@ -31,7 +31,7 @@ class Trained:
     @classmethod
     def of(
         cls,
-        model: Model,
+        model: RedshiftModel,
         held_out: HeldOut,
         selection: Selection,
         notes: Sequence[str],

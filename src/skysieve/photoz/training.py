@@ -3,8 +3,8 @@
 from skysieve.catalog.galaxies import Galaxies
 from skysieve.config.photoz import GalaxyCuts, MixtureSettings, PaperNetworkSettings
 from skysieve.photoz.features import Inputs
-from skysieve.photoz.mixture_training import train_mixture
-from skysieve.photoz.paper_training import train_paper
+from skysieve.photoz.mixture.training import train_mixture
+from skysieve.photoz.paper.training import train_zhang
 from skysieve.photoz.sample import choose_kind, good_spectra, measurements_of
 from skysieve.photoz.trained import Trained
 
@@ -27,4 +27,4 @@ def train_model(
     inputs = Inputs.choose(measured, reference_band, use_errors, settings.use_sizes)
     if isinstance(settings, MixtureSettings):
         return train_mixture(galaxies, inputs, spectra, settings, seed, threads)
-    return train_paper(galaxies, inputs, spectra, settings, seed, threads)
+    return train_zhang(galaxies, inputs, spectra, settings, seed, threads)

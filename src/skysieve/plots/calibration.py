@@ -10,7 +10,15 @@ from pathlib import Path
 import numpy as np
 
 from skysieve.config.plots import PlotSettings
-from skysieve.plots.style import BLUE, COLUMN_IN, PAGE_IN, VERMILION, Plate, new_figure, save_plates
+from skysieve.plots.style import (
+    BLUE,
+    COLUMN_IN,
+    PAGE_IN,
+    VERMILION,
+    CaptionedFigure,
+    new_figure,
+    save_figures,
+)
 from skysieve.simulate.calibration import TAIL_STRETCH_DEG, Files, difficulty, tail_strength
 from skysieve.simulate.real_files import Patch
 
@@ -26,12 +34,12 @@ _FIELD_STARS_DRAWN = 8000
 _SEEDS = 8
 
 
-def calibration_plates(real: Files, simulated: Files) -> Iterator[Plate]:
+def calibration_figures(real: Files, simulated: Files) -> Iterator[CaptionedFigure]:
     yield _photometry((real, simulated))
     yield _profiles((real, simulated))
 
 
-def _photometry(pair: Sequence[Files]) -> Plate:
+def _photometry(pair: Sequence[Files]) -> CaptionedFigure:
     figure = new_figure(PAGE_IN, 3.9)
     for row, files, (name, colour) in zip(figure.subplots(2, 5), pair, _SOURCES, strict=True):
         field = files.field[np.random.default_rng(0).permutation(len(files.field))]
@@ -55,10 +63,12 @@ def _photometry(pair: Sequence[Files]) -> Plate:
         "panels show every star within 0.08 deg; the real ones are from deeper, crowded-field "
         "photometry."
     )
-    return Plate("calibration-photometry", "Real and simulated photometry", caption, figure)
+    return CaptionedFigure(
+        "calibration-photometry", "Real and simulated photometry", caption, figure
+    )
 
 
-def _profiles(pair: Sequence[Files]) -> Plate:
+def _profiles(pair: Sequence[Files]) -> CaptionedFigure:
     figure = new_figure(PAGE_IN, 0.7 * COLUMN_IN)
     cluster, *tails = figure.subplots(1, 3)
     edges = np.r_[0, np.geomspace(1, 16, 12)]
@@ -79,13 +89,13 @@ def _profiles(pair: Sequence[Files]) -> Plate:
         "Real and simulated counts under the same colour cuts, with Poisson errors. The simulated "
         "cluster is poorer than the real one, and its tails stand on a denser field."
     )
-    return Plate("calibration-counts", "Real and simulated star counts", caption, figure)
+    return CaptionedFigure("calibration-counts", "Real and simulated star counts", caption, figure)
 
 
 def main(data: Path, output: Path) -> None:
     real, simulated = Files.real(data), [Files.simulated(seed) for seed in range(_SEEDS)]
     # Each panel says which of its stars are simulated.
-    save_plates(calibration_plates(real, simulated[0]), output, PlotSettings(), simulated=False)
+    save_figures(calibration_figures(real, simulated[0]), output, PlotSettings(), simulated=False)
     measured = [difficulty(files) for files in simulated]
     for name, value in difficulty(real).items():
         values = [each[name] for each in measured]

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 
 from skysieve.arrays import Bools, Floats
-from skysieve.plots.sky import Box, extent, label_sky
+from skysieve.plots.sky import Window, extent, label_sky
 from skysieve.plots.style import PAGE_IN, new_figure
 from skysieve.sky.grid import Grid
 
@@ -18,7 +18,7 @@ _MARGINS_IN = 1.35, 0.65
 _TALLEST_IN = 3.6
 
 
-def box_around(grid: Grid, pixels: Bools, margin_deg: float = 0) -> Box:
+def box_around(grid: Grid, pixels: Bools, margin_deg: float = 0) -> Window:
     """Return the plane rectangle that holds these pixels, within the grid."""
     x, y = (axis[pixels] for axis in np.broadcast_arrays(*grid.centres()))
     pad = margin_deg + grid.pixel_deg / 2
@@ -31,7 +31,7 @@ def box_around(grid: Grid, pixels: Bools, margin_deg: float = 0) -> Box:
     )
 
 
-def map_figure(grid: Grid, box: Box) -> tuple[Figure, Axes]:
+def map_figure(grid: Grid, box: Window) -> tuple[Figure, Axes]:
     """Start a figure that one map and its colour bar fill."""
     aspect = (box[3] - box[2]) / (box[1] - box[0])
     height = min((PAGE_IN - _MARGINS_IN[0]) * aspect, _TALLEST_IN)
@@ -48,7 +48,7 @@ def colour_bar(axes: Axes, colours: ScalarMappable, label: str, **options: Any) 
     axes.figure.colorbar(colours, cax=bar, label=label, **options)
 
 
-def cropped(grid: Grid, image: Floats | Bools, box: Box) -> tuple[Floats, Floats, Floats]:
+def cropped(grid: Grid, image: Floats | Bools, box: Window) -> tuple[Floats, Floats, Floats]:
     """Return the x, y and values that `contour` needs to fill a box."""
     x, y = (axis.ravel() for axis in grid.centres())
     columns = (x > box[0] - grid.pixel_deg) & (x < box[1] + grid.pixel_deg)

@@ -14,16 +14,16 @@ from skysieve.plots.style import NO_DATA
 from skysieve.sky.grid import Grid
 from skysieve.sky.projection import Projection
 
-Box = tuple[float, float, float, float]
+Window = tuple[float, float, float, float]
 
 
-def extent(grid: Grid) -> Box:
+def extent(grid: Grid) -> Window:
     """Return the grid's least and greatest x, then y."""
     x, y = -grid.west * grid.pixel_deg, -grid.south * grid.pixel_deg
     return x, x + grid.columns * grid.pixel_deg, y, y + grid.rows * grid.pixel_deg
 
 
-def sky_axes(figure: Figure, grid: Grid, position: Any = 111, box: Box | None = None) -> Axes:
+def sky_axes(figure: Figure, grid: Grid, position: Any = 111, box: Window | None = None) -> Axes:
     """Add axes labelled in RA and Dec, showing `box` (plane x0, x1, y0, y1) or the whole grid.
 
     `position` is anything that `add_subplot` takes. Plot with `grid.projection.to_plane`.
@@ -33,7 +33,7 @@ def sky_axes(figure: Figure, grid: Grid, position: Any = 111, box: Box | None = 
     return axes
 
 
-def label_sky(axes: Axes, projection: Projection, box: Box) -> None:
+def label_sky(axes: Axes, projection: Projection, box: Window) -> None:
     """Give plain axes the limits, graticule and labels of the sky."""
     x0, x1, y0, y1 = box
     axes.set(xlim=(x1, x0), ylim=(y0, y1), aspect="equal", xlabel="RA (deg)", ylabel="Dec (deg)")

@@ -30,7 +30,7 @@ PALETTE = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY)
 
 
 @dataclass(frozen=True)
-class Plate:
+class CaptionedFigure:
     """A figure, with the caption that says how to read it."""
 
     name: str
@@ -63,22 +63,22 @@ def _style(settings: PlotSettings) -> Any:
     }
 
 
-def save_plates(
-    plates: Iterable[Plate], folder: Path, settings: PlotSettings, simulated: bool
+def save_figures(
+    captioned: Iterable[CaptionedFigure], folder: Path, settings: PlotSettings, simulated: bool
 ) -> None:
-    """Write each plate as PNG and PDF, and list their captions in captions.json.
+    """Write each each as PNG and PDF, and list their captions in captions.json.
 
     Pass a generator: the style applies only to figures that are drawn during this call.
     """
     folder.mkdir(parents=True, exist_ok=True)
     captions = []
     with mpl.rc_context(_style(settings)):
-        for plate in plates:
+        for each in captioned:
             if simulated:
-                plate.figure.suptitle("Simulated data", x=0.99, ha="right", color=GREY, size=7)
-            plate.figure.savefig(folder / f"{plate.name}.png", pil_kwargs={"compress_level": 3})
+                each.figure.suptitle("Simulated data", x=0.99, ha="right", color=GREY, size=7)
+            each.figure.savefig(folder / f"{each.name}.png", pil_kwargs={"compress_level": 3})
             # The PNG's layout holds for the PDF, and is the slow part of drawing.
-            plate.figure.set_layout_engine(None)
-            plate.figure.savefig(folder / f"{plate.name}.pdf", metadata={"CreationDate": None})
-            captions.append({"name": plate.name, "title": plate.title, "caption": plate.caption})
+            each.figure.set_layout_engine(None)
+            each.figure.savefig(folder / f"{each.name}.pdf", metadata={"CreationDate": None})
+            captions.append({"name": each.name, "title": each.title, "caption": each.caption})
     write_json(folder / "captions.json", captions)

@@ -23,7 +23,7 @@ class Chapter:
     """Derived values, skipped steps and cautions."""
     tables: Sequence[Table] = ()
     figure_folders: Sequence[Path] = ()
-    """Folders written by `save_plates`."""
+    """Folders written by `save_figures`."""
     summary: Sequence[str] = ()
     """Sentences that open the chapter itself."""
 

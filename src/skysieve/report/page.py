@@ -24,11 +24,11 @@ _SCREEN_PIXELS_PER_IN = 125
 
 def _figures(chapter: Chapter) -> Iterator[dict[str, Any]]:
     for folder in chapter.figure_folders:
-        for plate in read_json(folder / "captions.json"):
-            file = folder / f"{plate['name']}.png"
+        for each in read_json(folder / "captions.json"):
+            file = folder / f"{each['name']}.png"
             with Image.open(file) as image:
                 width = round(image.width / image.info["dpi"][0] * _SCREEN_PIXELS_PER_IN)
-            yield plate | {"png": base64.b64encode(file.read_bytes()).decode(), "width": width}
+            yield each | {"png": base64.b64encode(file.read_bytes()).decode(), "width": width}
 
 
 def _provenance() -> Chapter:

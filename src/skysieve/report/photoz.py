@@ -7,7 +7,7 @@ from typing import Any
 from skysieve.photoz.estimates import FLAG_MEANINGS
 from skysieve.photoz.evaluation import U_R_CUT
 from skysieve.photoz.metrics import OUTLIER_LIMIT
-from skysieve.photoz.table_layout import PAPER_RMS
+from skysieve.photoz.paper.layout import PAPER_RMS
 from skysieve.report.catalog import file_tables, mapping_table
 from skysieve.report.content import Chapter, Table
 from skysieve.storage import read_json

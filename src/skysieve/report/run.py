@@ -12,8 +12,8 @@ def _tails(folder: Path, methods: list[str]) -> list[Chapter]:
     # Imported here, so that a run of one analysis does not load the other's libraries.
     from skysieve.report.catalog import catalog_chapter
     from skysieve.report.king import king_chapter
-    from skysieve.report.paper import paper_chapter
     from skysieve.report.tails import tails_chapters
+    from skysieve.report.zou2009 import paper_chapter
 
     chapters = []
     for method, chapter in zip(methods, tails_chapters(folder, methods), strict=True):

@@ -31,7 +31,7 @@ class KingCluster:
 
 
 @dataclass(frozen=True)
-class Tail:
+class TrueTail:
     name: str
     knots: tuple[tuple[float, float], ...]
     """RA and Dec along the track, outward from the cluster."""
@@ -98,7 +98,7 @@ M5_CLUSTER = KingCluster(core_radius_arcmin=0.44, tidal_radius_arcmin=23.6, star
 # Beyond the S at the centre, the track follows Price-Whelan et al. 2019 and the widths follow
 # Bonaca et al. 2020. The clumps lie where Zou et al. 2009 list them.
 TAILS = (
-    Tail(
+    TrueTail(
         "north-east",
         knots=(
             (229.022, -0.112),
@@ -135,7 +135,7 @@ TAILS = (
         main_length_deg=6.5,
         fainter_mag_per_deg=0.013,
     ),
-    Tail(
+    TrueTail(
         "south-west",
         knots=(
             (229.022, -0.112),

@@ -20,7 +20,7 @@ import pyarrow.parquet as pq
 from skysieve.arrays import Bools, Floats
 from skysieve.config.simulation import SimulatedStars
 from skysieve.errors import InputError
-from skysieve.simulate.clusters import M5_CLUSTER, PAL5_CLUSTER, TAILS, Tail
+from skysieve.simulate.clusters import M5_CLUSTER, PAL5_CLUSTER, TAILS, TrueTail
 from skysieve.simulate.conditions import (
     COLUMNS,
     M5_PLANE,
@@ -147,7 +147,7 @@ class Survey:
             "box_holes": {"corner_ra": corner_ra, "corner_dec": corner_dec},
         }
 
-    def _tail_truth(self, tail: Tail) -> dict[str, Any]:
+    def _tail_truth(self, tail: TrueTail) -> dict[str, Any]:
         every = slice(None, None, 5)
         ra, dec = self.projection.to_sky(*(axis[every] for axis in tail.track))
         strength = self.settings.density * self.settings.tail_strength

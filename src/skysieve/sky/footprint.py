@@ -1,9 +1,57 @@
 """The covered sky, inferred from where a catalogue has stars."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy import ndimage
 
 from skysieve.arrays import Bools, Floats
+from skysieve.sky.grid import Grid
+from skysieve.sky.projection import Projection
+from skysieve.sky.smoothing import gaussian, local_plane
+from skysieve.storage import Record
+
+
+@dataclass(frozen=True)
+class Overdensity:
+    ra: float
+    dec: float
+    radius_deg: float
+    excess_stars: float
+
+
+@dataclass(frozen=True)
+class Footprint(Record):
+    """What a catalogue covers, and what is masked, whatever is being looked for."""
+
+    grid: Grid
+    """The grid of every map. It can be coarsened twofold."""
+    counts: Floats
+    """Stars per pixel, on the footprint."""
+    coverage: Floats
+    """The share of each pixel that the catalogue covers."""
+    masked: Bools
+    """The pixels of `overdensities`."""
+    ebv: Floats
+    """Mean E(B-V), or NaN where unknown."""
+    covered: Bools
+    """The footprint, on `grid` refined by a whole factor. Maps count only the stars on it."""
+    overdensities: tuple[Overdensity, ...]
+
+    @property
+    def projection(self) -> Projection:
+        return self.grid.projection
+
+    @property
+    def usable(self) -> Floats:
+        """The share of each pixel that is covered and not masked."""
+        return np.where(self.masked, 0, self.coverage)
+
+    def covers(self, x: Floats, y: Floats) -> Bools:
+        """Say which plane positions lie on the footprint."""
+        fine = self.grid.refined(len(self.covered) // self.grid.rows)
+        inside: Bools = fine.lookup(self.covered, x, y)
+        return inside
 
 
 def _dilate(image: Bools, side: int, outside: bool) -> Bools:
@@ -29,3 +77,21 @@ def find_footprint(occupied: Bools, stars_per_pixel: Floats, hole_stars: float) 
         if side >= widest:
             return ~_dilate(holes, 3, outside=True)
         side += 2 * max(1, side // 6)
+
+
+def rough_density(counts: Floats) -> Floats:
+    """Return the stars per covered pixel, little moved by either holes or clusters."""
+    sigma = 1.0
+    while np.median(gaussian(counts, sigma)[counts > 0]) * 4 * np.pi * sigma**2 < 40:
+        sigma *= 1.5
+        if sigma > max(counts.shape):
+            break
+    local = gaussian(counts, sigma)
+    typical = np.median(local[counts > 0])
+    ordinary = local > typical / 3
+    density = np.full(counts.shape, typical)
+    for _ in range(2):
+        density = local_plane(counts * ordinary, ordinary.astype(float), 10 * sigma)
+        within = (local > 0.6 * density) & (local < 1.6 * density)
+        ordinary = within if within.any() else ordinary
+    return np.maximum(density, typical / 10)

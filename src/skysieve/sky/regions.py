@@ -1,5 +1,6 @@
 """Which region owns a position. Every position has at most one owner."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from skysieve.arrays import Bools, Floats, Ints
+from skysieve.sky.projection import separation_deg
 
 if TYPE_CHECKING:
     from skysieve.config.catalog import RegionBox
@@ -46,11 +48,33 @@ class Box:
 
 
 @dataclass(frozen=True)
+class Cone:
+    ra: float
+    dec: float
+    radius_deg: float
+
+    @property
+    def box(self) -> Box:
+        """The least box that holds it."""
+        dec, radius = self.dec, self.radius_deg
+        if abs(dec) + radius >= 90:
+            return Box(0, 360, max(dec - radius, -90), min(dec + radius, 90))
+        reach = math.asin(math.sin(math.radians(radius)) / math.cos(math.radians(dec)))
+        reach = math.degrees(reach)
+        return Box((self.ra - reach) % 360, 2 * reach, dec - radius, dec + radius)
+
+    def contains(self, ra: Floats, dec: Floats) -> Bools:
+        return separation_deg(self.ra, self.dec, ra, dec) <= self.radius_deg
+
+
+@dataclass(frozen=True)
 class Regions:
     """Named boxes, of which the first listed owns an overlap, or RA strips dealt in turn."""
 
     names: tuple[str, ...]
     boxes: tuple[Box, ...] | None = None
+    within: Cone | None = None
+    """No region owns a position outside this."""
 
     @classmethod
     def from_boxes(cls, boxes: Mapping[str, "RegionBox"]) -> "Regions":
@@ -62,10 +86,14 @@ class Regions:
 
     def owners(self, ra: Floats, dec: Floats) -> Ints:
         """Return each position's index into `names`, or OUTSIDE. RA must be wrapped."""
+        owners: Ints
         if self.boxes is None:
-            strips = np.nan_to_num(ra / STRIP_DEG).astype(np.int16) % np.int16(len(self.names))
-            return np.where(np.isnan(ra + dec), np.int16(OUTSIDE), strips)
-        owners = np.full(len(ra), OUTSIDE, np.int16)
-        for index, box in reversed(list(enumerate(self.boxes))):
-            owners[box.contains(ra, dec)] = index
+            owners = np.nan_to_num(ra / STRIP_DEG).astype(np.int16) % np.int16(len(self.names))
+            owners[np.isnan(ra + dec)] = OUTSIDE
+        else:
+            owners = np.full(len(ra), OUTSIDE, np.int16)
+            for index, box in reversed(list(enumerate(self.boxes))):
+                owners[box.contains(ra, dec)] = index
+        if self.within:
+            owners[~self.within.contains(ra, dec)] = OUTSIDE
         return owners

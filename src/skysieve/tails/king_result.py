@@ -1,12 +1,12 @@
 """The result of a King fit, in memory and in king.json."""
 
 from dataclasses import asdict, dataclass, field
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from skysieve.arrays import Floats
 from skysieve.storage import PathLike, read_json, write_json
-from skysieve.tails.king_model import KingModel
 
 _DERIVED = (
     "concentration",
@@ -20,6 +20,35 @@ _DERIVED = (
     "centre_ra",
     "centre_dec",
 )
+
+
+class KingModel(NamedTuple):
+    """King's (1962) profile, in arcminutes and stars per square arcminute."""
+
+    core_radius: float
+    tidal_radius: float
+    central_density: float
+    background: float
+    tails: float
+    """The tails' mean density around an annulus, at and within the tidal radius."""
+
+    def cluster(self, radius: Floats) -> Floats:
+        edge = 1 / np.hypot(1, self.tidal_radius / self.core_radius)
+        shape = np.maximum(1 / np.hypot(1, radius / self.core_radius) - edge, 0) / (1 - edge)
+        return np.asarray(self.central_density * shape**2)
+
+    def surroundings(self, radius: Floats) -> Floats:
+        """Tails of even linear density thin out as 1/R when averaged around an annulus."""
+        return np.asarray(self.background + self.tails / np.maximum(radius / self.tidal_radius, 1))
+
+    def density(self, radius: Floats) -> Floats:
+        return self.cluster(radius) + self.surroundings(radius)
+
+    @property
+    def k(self) -> float:
+        """King's own scale factor."""
+        edge = 1 / np.hypot(1, self.tidal_radius / self.core_radius)
+        return float(self.central_density / (1 - edge) ** 2)
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ import numpy as np
 from scipy import ndimage
 
 from skysieve.arrays import Bools, Floats
+from skysieve.sky.footprint import Overdensity
 from skysieve.sky.grid import Grid
 from skysieve.sky.smoothing import gaussian, ratio
-from skysieve.tails.field import Overdensity
 
 _KERNEL_DEG = 0.05
 _LEAST_CONTRAST = 0.5

@@ -10,10 +10,10 @@ from skysieve.arrays import Bools, Floats
 from skysieve.catalog.stars import Stars
 from skysieve.config.tails import Cluster, FootprintSettings, SampleSettings
 from skysieve.errors import InputError
-from skysieve.sky.footprint import find_footprint
+from skysieve.sky.footprint import find_footprint, rough_density
 from skysieve.sky.grid import Grid, block_sum
 from skysieve.sky.projection import Projection
-from skysieve.sky.smoothing import gaussian, local_plane, ratio
+from skysieve.sky.smoothing import local_plane, ratio
 from skysieve.tails.field import Field
 from skysieve.tails.overdensities import find_overdensities
 from skysieve.tails.radii import derive_radii
@@ -46,7 +46,7 @@ def survey_field(
     fine_counts, core_counts, ebv = _count(stream, grid, fine, core)
 
     # Stars per covered pixel: holes would drag a plain mean down.
-    rough = _rough_density(block_sum(fine_counts, factor)) / factor**2
+    rough = rough_density(block_sum(fine_counts, factor)) / factor**2
     fine_density = np.repeat(np.repeat(rough.astype(np.float32), factor, 0), factor, 1)
     covered = _footprint(fine, fine_counts, fine_density, footprint)
     x, y = np.broadcast_arrays(*core.centres())
@@ -130,24 +130,6 @@ def _count(stream: StarStream, grid: Grid, fine: Grid, core: Grid) -> tuple[Floa
         grid.add(dust, pixels, stars.ebv[known])
         grid.add(dusty, pixels)
     return fine_counts, core_counts, ratio(dust, dusty)
-
-
-def _rough_density(counts: Floats) -> Floats:
-    """Return the stars per covered pixel, little moved by either holes or clusters."""
-    sigma = 1.0
-    while np.median(gaussian(counts, sigma)[counts > 0]) * 4 * np.pi * sigma**2 < 40:
-        sigma *= 1.5
-        if sigma > max(counts.shape):
-            break
-    local = gaussian(counts, sigma)
-    typical = np.median(local[counts > 0])
-    ordinary = local > typical / 3
-    density = np.full(counts.shape, typical)
-    for _ in range(2):
-        density = local_plane(counts * ordinary, ordinary.astype(float), 10 * sigma)
-        within = (local > 0.6 * density) & (local < 1.6 * density)
-        ordinary = within if within.any() else ordinary
-    return np.maximum(density, typical / 10)
 
 
 def _footprint(grid: Grid, counts: Floats, density: Floats, settings: FootprintSettings) -> Bools:

@@ -1,15 +1,31 @@
 """A measured tail, and the result of a search for tails."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from skysieve.arrays import Floats
 from skysieve.sky.track import Track
 from skysieve.storage import Record
-from skysieve.tails.clumps import Feature
 from skysieve.tails.response import Response
-from skysieve.tails.strip import Estimate
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    error: float
+
+
+@dataclass(frozen=True)
+class Feature:
+    kind: Literal["clump", "gap"]
+    distance_deg: float
+    contrast: float
+    """The density at its centre, over the smooth trend's."""
+    local_sigma: float
+    false_alarm_probability: float
+    """How often a smooth tail shows one of this kind so strong, anywhere along its length."""
 
 
 @dataclass(frozen=True)

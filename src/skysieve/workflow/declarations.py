@@ -33,9 +33,9 @@ def figure_labels(folder: str) -> Callable[[Any], dict[str, str]]:
     """Label each figure in a folder from its captions.json."""
 
     def labels(wildcards: Any) -> dict[str, str]:
-        plates = json.loads(Path(folder.format(**wildcards), "captions.json").read_bytes())
+        captioned = json.loads(Path(folder.format(**wildcards), "captions.json").read_bytes())
         users_own = {"title": wildcards.figure, "caption": "Not made by skysieve."}
-        plate = next((plate for plate in plates if plate["name"] == wildcards.figure), users_own)
-        return {"Figure": plate["title"], "How to read it": plate["caption"]}
+        each = next((each for each in captioned if each["name"] == wildcards.figure), users_own)
+        return {"Figure": each["title"], "How to read it": each["caption"]}
 
     return labels

@@ -6,26 +6,26 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from skysieve.catalog.files import expand_paths
-from skysieve.catalog.sdss.tiles import (
+from skysieve.catalog.archives.sdss.tiles import (
     DEFAULT_FIELD_DEG,
     WHOLE_SKY,
-    Sample,
+    SourceKind,
     Tile,
     address,
     cache_folder,
-    field_around,
     tiles_over,
 )
-from skysieve.config.catalog import PhotometrySettings, SdssSource
+from skysieve.catalog.files import expand_paths
+from skysieve.config.archives import SdssSource
+from skysieve.config.catalog import PhotometrySettings
 from skysieve.config.run import Config
 from skysieve.config.simulation import SimulatedStars
 from skysieve.config.tails import TailsSettings
 from skysieve.errors import InputError
-from skysieve.sky.regions import Box, Regions
+from skysieve.sky.regions import Box, Cone, Regions
 
 _KEYS = {"stars": "tails.catalog", "training": "photoz.training", "predict": "photoz.predict"}
-_SAMPLES: dict[str, Sample] = {"stars": "sources", "training": "spectra", "predict": "galaxies"}
+_SAMPLES: dict[str, SourceKind] = {"stars": "sources", "training": "spectra", "predict": "galaxies"}
 # Each region costs several jobs, so a second one pays only above a million stars or so.
 _BYTES_FOR_TWO_TILES = 100e6
 _MAX_AUTOMATIC_TILES = 64
@@ -43,7 +43,7 @@ def _boxes(source: SdssSource, label: str, tails: TailsSettings | None) -> list[
     if tails.regions and not source.field_deg:
         return list(Regions.from_boxes(tails.regions).boxes or ())
     side = source.field_deg or DEFAULT_FIELD_DEG
-    return [field_around(tails.cluster.ra, tails.cluster.dec, side)]
+    return [Cone(tails.cluster.ra, tails.cluster.dec, side / 2).box]
 
 
 def _tile_files(source: SdssSource, label: str, tails: TailsSettings | None) -> dict[str, Tile]:
@@ -139,7 +139,7 @@ def plan_regions(tails: TailsSettings, files: list[str]) -> Regions:
 
 def check_star_columns(tails: TailsSettings, files: list[str]) -> None:
     """Check the first rows of the first file, which is quick and finds most mistakes."""
-    from skysieve.catalog.rows import open_catalog
+    from skysieve.catalog.columns.rows import open_catalog
     from skysieve.catalog.star_files import plan_stars
 
     photometry = tails.photometry.model_copy(update={"dust_map": None})

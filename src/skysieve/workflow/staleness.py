@@ -15,7 +15,8 @@ _IMPORT = re.compile(r"^\s*from (skysieve[\w.]*) import (\([^)]*\)|.*)", re.MULT
 
 
 def module_file(module: str) -> Path:
-    return PACKAGE.parent.joinpath(*module.split(".")).with_suffix(".py")
+    path = PACKAGE.parent.joinpath(*module.split("."))
+    return path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
 
 
 @cache

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from skysieve.config.paper import ContourSettings, LuminositySettings, MapSettings
+from skysieve.config.zou2009 import ContourSettings, LuminositySettings, MapSettings
 from skysieve.errors import InputError
 from skysieve.sky.grid import Grid
 from skysieve.tails.paper.contours import outline_tails

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from skysieve.config.plots import PlotSettings
-from skysieve.plots.paper_maps import contour_plates
-from skysieve.plots.style import save_plates
+from skysieve.plots.style import save_figures
+from skysieve.plots.zou2009.maps import contour_figures
 from tests.paper_fields import paper_run, simulated_field
 
 SEEDS = (0, 1, 2)
@@ -66,8 +66,8 @@ def test_m5_is_above_the_contour_and_in_no_arm():
 
 def test_contour_figures_have_ra_rising_leftward_and_warn_of_noise(tmp_path):
     *_, sky, outline = paper_run()
-    plates = list(contour_plates(sky, outline, simulated_field().field, 1.0))
-    save_plates(plates, tmp_path, PlotSettings(dpi=50), simulated=True)
-    assert all(plate.figure.axes[0].xaxis_inverted() for plate in plates)
-    assert "15.9%" in plates[0].caption
-    assert "6.7%" in plates[1].caption
+    captioned = list(contour_figures(sky, outline, simulated_field().field, 1.0))
+    save_figures(captioned, tmp_path, PlotSettings(dpi=50), simulated=True)
+    assert all(each.figure.axes[0].xaxis_inverted() for each in captioned)
+    assert "15.9%" in captioned[0].caption
+    assert "6.7%" in captioned[1].caption

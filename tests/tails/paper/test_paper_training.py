@@ -4,20 +4,22 @@ import numpy as np
 import pytest
 
 from skysieve.catalog.stars import Stars
-from skysieve.config.paper import Diagram, SelectionSettings, TrainingSettings, TurnoffBox
+from skysieve.config.zou2009 import DiagramSettings, SelectionSettings, TrainingSettings, TurnoffBox
 from skysieve.errors import InputError
 from skysieve.tails.paper.diagrams import enclosed
-from skysieve.tails.paper.inputs import Inputs, magnitudes
+from skysieve.tails.paper.inputs import FilledMagnitudes, magnitudes
 from skysieve.tails.paper.model import load
 from skysieve.tails.paper.output_ratio import output_ratios
 from skysieve.tails.paper.search import try_architecture
 from skysieve.tails.paper.selection import in_box, select_training_set
-from skysieve.tails.paper.training import faint_limit_mag, train_paper
+from skysieve.tails.paper.training import faint_limit_mag, train_zou
 from skysieve.tails.sample import Sample
 from tests.paper_fields import paper_run, simulated_field
 
 QUICK = TrainingSettings(networks=2, stopping={"max_epochs": 25})
-EMPTY_CORNER = Diagram(colour=("g", "r"), magnitude="g", polygons=[[(5, 1), (6, 1), (6, 2)]])
+EMPTY_CORNER = DiagramSettings(
+    colour=("g", "r"), magnitude="g", polygons=[[(5, 1), (6, 1), (6, 2)]]
+)
 
 
 def select(sample=None, **settings):
@@ -69,7 +71,7 @@ def test_a_field_that_runs_out_is_weighted_to_balance_the_box():
 
 def test_given_polygons_are_used_as_they_are():
     square = [(0.2, 20.0), (0.4, 20.0), (0.4, 21.5), (0.2, 21.5)]
-    chosen = select(diagrams=[Diagram(colour=("g", "r"), magnitude="g", polygons=[square])])
+    chosen = select(diagrams=[DiagramSettings(colour=("g", "r"), magnitude="g", polygons=[square])])
     g, r = chosen.candidates.mag("g"), chosen.candidates.mag("r")
     assert len(chosen.cluster) == np.sum((g - r > 0.2) & (g - r < 0.4) & (g > 20) & (g < 21.5))
 
@@ -111,7 +113,7 @@ def probability_from(bands):
         return replace(stars, bands=tuple(bands), mags=magnitudes(stars, tuple(bands)))
 
     made = simulated_field()
-    model = train_paper(changed_sample(reduced), made.field, QUICK)
+    model = train_zou(changed_sample(reduced), made.field, QUICK)
     return model.score(reduced(made.stars)).probability
 
 
@@ -137,7 +139,7 @@ def test_missing_magnitudes_lose_no_star_and_an_empty_band_is_dropped():
         return replace(stars, mags=mags)
 
     made = simulated_field()
-    model = train_paper(changed_sample(holed), made.field, QUICK)
+    model = train_zou(changed_sample(holed), made.field, QUICK)
     probability = model.score(holed(made.stars)).probability
     assert model.inputs.bands == tuple("ugri")
     assert np.isfinite(probability).all()
@@ -147,14 +149,14 @@ def test_missing_magnitudes_lose_no_star_and_an_empty_band_is_dropped():
 def test_a_missing_magnitude_is_recovered_where_the_others_fix_it():
     g, r = np.random.default_rng(1).normal(20, 1, (2, 200))
     mags = np.column_stack([2 * g - r + 0.5, g, r])
-    inputs = Inputs.of(Stars(tuple("ugr"), g, g, mags, r, r), tuple("ugr"))
+    inputs = FilledMagnitudes.of(Stars(tuple("ugr"), g, g, mags, r, r), tuple("ugr"))
     holed = np.where(np.arange(200)[:, None] % 4 == np.arange(3), np.nan, mags)
     np.testing.assert_allclose(inputs(Stars(tuple("ugr"), g, g, holed, r, r)), mags)
 
 
 def test_threads_and_storage_do_not_change_the_scores(tmp_path):
     made = simulated_field()
-    one, two = (train_paper(made.sample, made.field, QUICK, threads=n) for n in (1, 2))
+    one, two = (train_zou(made.sample, made.field, QUICK, threads=n) for n in (1, 2))
     two.save(tmp_path / "model.npz")
     expected = one.score(made.stars[:5000])
     found = load(tmp_path / "model.npz").score(made.stars[:5000])

@@ -5,9 +5,9 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from skysieve.catalog.aliases import meaning_of
-from skysieve.catalog.cells import MISSING_WORDS, NUMBER
+from skysieve.catalog.columns.aliases import meaning_of
 from skysieve.catalog.formats.base import distinct_names
+from skysieve.catalog.formats.cells import MISSING_WORDS, NUMBER
 from skysieve.errors import InputError
 
 SEPARATORS = ("\t", ";", "|", ",", " ")

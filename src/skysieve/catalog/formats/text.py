@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from skysieve.catalog.cells import MISSING_WORDS, is_text, natural_type
 from skysieve.catalog.formats.base import TableFile, open_bytes
+from skysieve.catalog.formats.cells import MISSING_WORDS, is_text, natural_type
 from skysieve.catalog.formats.layout import (
     COMMENT,
     DECIMAL_COMMA,

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from astropy.table import Table
 
-from skysieve.config.paper import ContourSettings, MapSettings
+from skysieve.config.zou2009 import ContourSettings, MapSettings
 from skysieve.tails.field import Field
 from skysieve.tails.paper.contours import outline_tails
 from skysieve.tails.paper.maps import smooth_map

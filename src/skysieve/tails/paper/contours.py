@@ -11,7 +11,7 @@ from scipy import ndimage
 
 from skysieve.arrays import Bools, Floats
 from skysieve.config.catalog import RegionBox
-from skysieve.config.paper import ContourSettings
+from skysieve.config.zou2009 import ContourSettings
 from skysieve.errors import InputError
 from skysieve.sky.projection import compass_name, position_angle_deg
 from skysieve.sky.regions import Box

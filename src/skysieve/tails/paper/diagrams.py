@@ -5,19 +5,19 @@ from matplotlib.path import Path
 
 from skysieve.arrays import Bools, Floats
 from skysieve.catalog.stars import Stars
-from skysieve.config.paper import Diagram
+from skysieve.config.zou2009 import DiagramSettings
 from skysieve.errors import InputError
 
 _PAPER_DIAGRAMS = (("r", "i", "r"), ("g", "r", "g"))
 
 
-def bands_of(diagram: Diagram) -> set[str]:
+def bands_of(diagram: DiagramSettings) -> set[str]:
     return {*diagram.colour, diagram.magnitude}
 
 
 def choose_diagrams(
-    wanted: tuple[Diagram, ...] | None, bands: tuple[str, ...], reference: str
-) -> tuple[Diagram, ...]:
+    wanted: tuple[DiagramSettings, ...] | None, bands: tuple[str, ...], reference: str
+) -> tuple[DiagramSettings, ...]:
     """Return the user's diagrams, or the paper's as far as the bands allow."""
     if wanted is not None:
         if lacking := {band for diagram in wanted for band in bands_of(diagram)} - set(bands):
@@ -31,16 +31,16 @@ def choose_diagrams(
         own = bands.index(reference) if reference in bands else 0
         blue = max(own - 1, 0)
         chosen = [(bands[blue], bands[blue + 1], bands[own])]
-    return tuple(Diagram(colour=(blue, red), magnitude=band) for blue, red, band in chosen)
+    return tuple(DiagramSettings(colour=(blue, red), magnitude=band) for blue, red, band in chosen)
 
 
-def place(stars: Stars, diagram: Diagram) -> Floats:
+def place(stars: Stars, diagram: DiagramSettings) -> Floats:
     """Return each star's colour and magnitude, shaped (stars, 2)."""
     blue, red = map(stars.mag, diagram.colour)
     return np.column_stack([blue - red, stars.mag(diagram.magnitude)])
 
 
-def enclosed(stars: Stars, diagrams: tuple[Diagram, ...]) -> Bools:
+def enclosed(stars: Stars, diagrams: tuple[DiagramSettings, ...]) -> Bools:
     """Say which stars lie inside a polygon of every diagram."""
     in_all = np.ones(len(stars), bool)
     for diagram in diagrams:

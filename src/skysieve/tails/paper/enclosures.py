@@ -8,7 +8,7 @@ from contourpy import contour_generator
 
 from skysieve.arrays import Floats
 from skysieve.catalog.stars import Stars
-from skysieve.config.paper import Diagram
+from skysieve.config.zou2009 import DiagramSettings
 from skysieve.sky.smoothing import gaussian
 from skysieve.tails.paper.diagrams import place
 
@@ -20,8 +20,8 @@ _LEAST_EXCESS_STARS = 1.5
 
 
 def with_enclosures(
-    diagram: Diagram, candidates: Stars, field: Stars, contaminants: float, min_share: float
-) -> Diagram:
+    diagram: DiagramSettings, candidates: Stars, field: Stars, contaminants: float, min_share: float
+) -> DiagramSettings:
     """Fill in a diagram's polygons, given how many of the candidates are field stars.
 
     There are none if the candidates show no excess.

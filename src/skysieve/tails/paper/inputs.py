@@ -11,12 +11,6 @@ from skysieve.catalog.stars import Stars
 _LEAST_COMPLETE_SHARE = 0.25
 
 
-def reference_band(stars: Stars) -> str:
-    """Name the band of `cut_mag`."""
-    offsets = np.nan_to_num(np.abs(stars.mags - stars.cut_mag[:, np.newaxis]), nan=np.inf)
-    return stars.bands[int(np.argmin(np.median(offsets, axis=0)))]
-
-
 def usable_bands(*groups: Stars) -> tuple[str, ...]:
     """Drop the emptiest bands until enough stars of each group have all that remain."""
     bands = list(groups[0].bands)
@@ -35,7 +29,7 @@ def magnitudes(stars: Stars, bands: tuple[str, ...]) -> Floats:
 
 
 @dataclass(frozen=True)
-class Inputs:
+class FilledMagnitudes:
     """The bands that the networks see, and how they vary together."""
 
     bands: tuple[str, ...]

@@ -8,7 +8,7 @@ from astropy.table import Table
 
 from skysieve.arrays import Floats
 from skysieve.catalog.stars import numbers_in, read_region_batches
-from skysieve.config.paper import LuminositySettings
+from skysieve.config.zou2009 import LuminositySettings
 from skysieve.storage import PathLike
 from skysieve.tails.field import Field
 from skysieve.tails.paper.maps import resampled

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from skysieve.arrays import Bools, Floats
-from skysieve.config.paper import MapSettings
+from skysieve.config.zou2009 import MapSettings
 from skysieve.errors import InputError
 from skysieve.sky.grid import Grid, block_sum
 from skysieve.sky.smoothing import ratio, weighted_gaussian

@@ -9,15 +9,15 @@ from skysieve.errors import InputError
 from skysieve.network.ensemble import Ensemble
 from skysieve.network.losses import sigmoid
 from skysieve.storage import BundleFormat, PathLike
-from skysieve.tails.paper.inputs import Inputs
+from skysieve.tails.paper.inputs import FilledMagnitudes
 from skysieve.tails.scores import Scores
 
 _FORMAT = BundleFormat("model of the paper method", 1)
 
 
 @dataclass(frozen=True)
-class PaperModel:
-    inputs: Inputs
+class ZouModel:
+    inputs: FilledMagnitudes
     ensemble: Ensemble
     faint_limit_mag: float
 
@@ -35,5 +35,5 @@ class PaperModel:
         _FORMAT.save(path, self)
 
 
-def load(path: PathLike) -> PaperModel:
-    return _FORMAT.load(path, PaperModel)
+def load(path: PathLike) -> ZouModel:
+    return _FORMAT.load(path, ZouModel)

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from skysieve.catalog.stars import Stars
-from skysieve.config.paper import TrainingSettings
+from skysieve.config.zou2009 import TrainingSettings
 from skysieve.errors import InputError
 from skysieve.tails.field import Field
-from skysieve.tails.paper.training import train_paper
+from skysieve.tails.paper.training import train_zou
 from skysieve.tails.paper.variants import Variant
 from skysieve.tails.sample import Sample
 from skysieve.tails.scores import Sums
@@ -34,6 +34,6 @@ def variant_sums(
         along = {"north": y, "east": x, "south": -y, "west": -x}[variant.field_side]
         sample = replace(sample, field=sample.field[along >= np.maximum(np.abs(x), np.abs(y))])
     changed = replace(field, candidate_radius_deg=radius_deg)
-    model = train_paper(sample, changed, settings, seed + variant.seed_offset, threads)
+    model = train_zou(sample, changed, settings, seed + variant.seed_offset, threads)
     parts = (sum_scores(stars, model.score(stars), field) for stars in stream)
     return sum(parts, Sums.empty(field.grid))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from skysieve.config.paper import TrainingSettings
+from skysieve.config.zou2009 import TrainingSettings
 from skysieve.network.ensemble import side_by_side
 from skysieve.tails.paper.selection import TrainingSet
 from skysieve.tails.paper.training import Lessons, fit_network

@@ -6,13 +6,13 @@ import numpy as np
 
 from skysieve.arrays import Bools, Floats
 from skysieve.catalog.stars import Stars
-from skysieve.config.paper import Diagram, SelectionSettings, TurnoffBox
+from skysieve.config.zou2009 import DiagramSettings, SelectionSettings, TurnoffBox
 from skysieve.errors import InputError
 from skysieve.tails.candidates import select_contrast
 from skysieve.tails.field import Field
 from skysieve.tails.paper.diagrams import bands_of, choose_diagrams, enclosed, place
 from skysieve.tails.paper.enclosures import with_enclosures
-from skysieve.tails.paper.inputs import Inputs, reference_band, usable_bands
+from skysieve.tails.paper.inputs import FilledMagnitudes, usable_bands
 from skysieve.tails.sample import Sample
 
 MIN_STARS = 20
@@ -23,9 +23,9 @@ _LEAST_BOX_SHARE = 0.15
 
 @dataclass(frozen=True)
 class TrainingSet:
-    inputs: Inputs
+    inputs: FilledMagnitudes
     reference_band: str
-    diagrams: tuple[Diagram, ...]
+    diagrams: tuple[DiagramSettings, ...]
     box: TurnoffBox
     candidates: Stars
     cluster: Stars
@@ -40,7 +40,7 @@ def select_training_set(sample: Sample, field: Field, settings: SelectionSetting
     _require(len(sample.field), "field stars", "Lower tails.sample.field_radius_deg")
     contrast = select_contrast(sample, field, settings.max_members, _LOCAL_FIELD_STARS)
     candidates = contrast.candidates
-    reference, bands = reference_band(candidates), usable_bands(candidates, sample.field)
+    reference, bands = candidates.reference_band, usable_bands(candidates, sample.field)
     notes = [
         f"The networks do not use {band}, which most stars lack."
         for band in candidates.bands
@@ -71,7 +71,7 @@ def select_training_set(sample: Sample, field: Field, settings: SelectionSetting
     )
     if weight > 1:
         notes.append(f"The field ran out of stars, so each counts {weight:.1f} times.")
-    inputs = Inputs.of(Stars.concatenate([cluster, drawn]), bands)
+    inputs = FilledMagnitudes.of(Stars.concatenate([cluster, drawn]), bands)
     return TrainingSet(
         inputs, reference, diagrams, box, candidates, cluster, drawn, weight, tuple(notes)
     )
@@ -82,21 +82,21 @@ def _require(count: int, what: str, fix: str) -> None:
         raise InputError(f"The paper method needs {MIN_STARS} {what}, and has {count}. {fix}.")
 
 
-def _placeable(stars: Stars, diagrams: tuple[Diagram, ...]) -> Stars:
+def _placeable(stars: Stars, diagrams: tuple[DiagramSettings, ...]) -> Stars:
     known = np.ones(len(stars), bool)
     for band in {band for diagram in diagrams for band in bands_of(diagram)}:
         known &= np.isfinite(stars.mag(band))
     return stars[known]
 
 
-def _box_axes(stars: Stars, diagrams: tuple[Diagram, ...]) -> tuple[Floats | None, Floats]:
+def _box_axes(stars: Stars, diagrams: tuple[DiagramSettings, ...]) -> tuple[Floats | None, Floats]:
     if not diagrams:
         return None, stars.cut_mag
     colour, magnitude = place(stars, diagrams[0]).T
     return colour, magnitude
 
 
-def in_box(stars: Stars, box: TurnoffBox, diagrams: tuple[Diagram, ...]) -> Bools:
+def in_box(stars: Stars, box: TurnoffBox, diagrams: tuple[DiagramSettings, ...]) -> Bools:
     colour, magnitude = _box_axes(stars, diagrams)
     inside = (magnitude >= box.magnitude[0]) & (magnitude <= box.magnitude[1])
     if colour is not None:
@@ -104,7 +104,9 @@ def in_box(stars: Stars, box: TurnoffBox, diagrams: tuple[Diagram, ...]) -> Bool
     return inside
 
 
-def _default_box(cluster: Stars, diagrams: tuple[Diagram, ...], reference: str) -> TurnoffBox:
+def _default_box(
+    cluster: Stars, diagrams: tuple[DiagramSettings, ...], reference: str
+) -> TurnoffBox:
     """Return the paper's box if it fits, or one that lies likewise among the cluster's stars."""
     box = TurnoffBox()
     on_paper_axes = diagrams[0].colour == ("r", "i") if diagrams else reference == "r"
@@ -124,7 +126,7 @@ def _default_box(cluster: Stars, diagrams: tuple[Diagram, ...], reference: str) 
 
 
 def _draw_field(
-    cluster: Stars, pool: Stars, box: TurnoffBox, diagrams: tuple[Diagram, ...]
+    cluster: Stars, pool: Stars, box: TurnoffBox, diagrams: tuple[DiagramSettings, ...]
 ) -> tuple[Stars, float]:
     """Return the field stars that balance the box, and the weight of each."""
     wanted = int(in_box(cluster, box, diagrams).sum())
@@ -139,7 +141,7 @@ def _draw_field(
     return pool[: max(found[wanted - 1] + 1, MIN_STARS)], 1.0
 
 
-def _describe(box: TurnoffBox, diagrams: tuple[Diagram, ...], reference: str) -> str:
+def _describe(box: TurnoffBox, diagrams: tuple[DiagramSettings, ...], reference: str) -> str:
     band = diagrams[0].magnitude if diagrams else reference
     ranges = [(band, box.magnitude)]
     if diagrams:

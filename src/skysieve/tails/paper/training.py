@@ -8,13 +8,13 @@ import numpy as np
 
 from skysieve.arrays import Bools, Floats
 from skysieve.catalog.stars import Stars
-from skysieve.config.paper import TrainingSettings
+from skysieve.config.zou2009 import TrainingSettings
 from skysieve.network.ensemble import Ensemble, Scaling, side_by_side
 from skysieve.network.losses import SigmoidSquaredError, sigmoid
 from skysieve.network.perceptron import Architecture, Perceptron
 from skysieve.network.trainer import Examples, Fit, Schedule, train
 from skysieve.tails.field import Field
-from skysieve.tails.paper.model import PaperModel
+from skysieve.tails.paper.model import ZouModel
 from skysieve.tails.paper.output_ratio import output_ratios
 from skysieve.tails.paper.selection import TrainingSet, select_training_set
 from skysieve.tails.sample import Sample
@@ -97,7 +97,7 @@ def faint_limit_mag(chosen: TrainingSet) -> float:
 
 def fit_model(
     chosen: TrainingSet, settings: TrainingSettings, seed: int = 0, threads: int = 1
-) -> PaperModel:
+) -> ZouModel:
     lessons = Lessons.of(chosen, settings.selection.field_test_share)
     networks = side_by_side(
         lambda number: fit_network(lessons, settings, seed, number).network,
@@ -105,16 +105,16 @@ def fit_model(
         threads,
     )
     limit = settings.faint_limit_mag or faint_limit_mag(chosen)
-    return PaperModel(chosen.inputs, Ensemble(lessons.scaling, tuple(networks)), limit)
+    return ZouModel(chosen.inputs, Ensemble(lessons.scaling, tuple(networks)), limit)
 
 
-def train_paper(
+def train_zou(
     sample: Sample,
     field: Field,
     settings: TrainingSettings | None = None,
     seed: int = 0,
     threads: int = 1,
-) -> PaperModel:
+) -> ZouModel:
     """Choose the training stars and train the networks, as the paper does."""
     settings = settings or TrainingSettings()
     return fit_model(
@@ -138,7 +138,7 @@ def cross_validated_outputs(
     return outputs
 
 
-def describe_training(chosen: TrainingSet, model: PaperModel, outputs: Floats) -> dict[str, Any]:
+def describe_training(chosen: TrainingSet, model: ZouModel, outputs: Floats) -> dict[str, Any]:
     """Log and return what was derived. `diagrams` and `turnoff_box` can be pasted into a config."""
     limit = f"{chosen.reference_band} = {model.faint_limit_mag:g}"
     notes = [*chosen.notes, f"The paper method maps the stars brighter than {limit}."]

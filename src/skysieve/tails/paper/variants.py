@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from skysieve.config.paper import RobustnessSettings, Side
+from skysieve.config.zou2009 import RobustnessSettings, Side
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Downloading from public archives."""

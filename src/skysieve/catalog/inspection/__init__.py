@@ -1,0 +1,1 @@
+"""What `skysieve inspect` shows."""

@@ -1,0 +1,1 @@
+"""Magnitudes, extinction and depth."""

@@ -1,0 +1,1 @@
+"""The `mixture` method: soft types, and mixture-density networks."""

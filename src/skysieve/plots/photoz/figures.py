@@ -1,0 +1,25 @@
+"""The figures of one photometric-redshift method, in reading order."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from skysieve.photoz.evaluation import HeldOut
+from skysieve.plots.photoz.metrics import accuracy_trends, calibration_trends, pit_figure
+from skysieve.plots.photoz.redshifts import catalog_figure, example_figure, scatter_figure
+from skysieve.plots.photoz.types import colour_histograms, colour_plane
+from skysieve.plots.style import CaptionedFigure
+
+
+def redshift_figures(
+    metrics: dict[str, Any], counts: dict[str, Any], held_out: HeldOut | None
+) -> Iterator[CaptionedFigure]:
+    """A saved model has no `held_out` galaxies, only the metrics that were measured on them."""
+    if held_out is not None:
+        yield scatter_figure(held_out)
+        yield colour_histograms(held_out, metrics["method"])
+        yield colour_plane(held_out, metrics["method"])
+        yield example_figure(held_out)
+    yield accuracy_trends(metrics)
+    yield pit_figure(metrics)
+    yield calibration_trends(metrics)
+    yield catalog_figure(counts)

@@ -1,0 +1,1 @@
+"""The figures of Zou et al. (2009)."""
