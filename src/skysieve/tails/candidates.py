@@ -12,7 +12,9 @@ from skysieve.sky.draws import position_draws
 from skysieve.tails.field import Field
 from skysieve.tails.sample import Sample
 
+# Each fold's model learns from 80% of the stars. Saved models depend on this number.
 FOLDS = 5
+# Four to a fold: fewer cannot outline a sequence in colour and magnitude.
 _LEAST_MEMBERS = 20
 _USUAL = FilterSettings()
 

@@ -31,6 +31,7 @@ class Diagram:
         first = max(usable.index(band) - 1, 0)
         blue, red = usable[first], usable[min(first + 1, len(usable) - 1)]
         mags, colour = stars.mag(band), stars.mag(blue) - stars.mag(red)
+        # The wide blue margin is for a horizontal branch, which is bluer than nearly all the field.
         bluest, reddest = np.nanquantile(colour, [0.005, 0.99]) + np.array([-0.4, 0.15])
         magnitudes = int(np.ptp(mags) / magnitude_step) + 1
         colours = 0 if blue == red else int((reddest - bluest) / colour_step) + 1

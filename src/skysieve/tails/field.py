@@ -28,6 +28,7 @@ class Field(Footprint):
     @property
     def usual_smoothing_deg(self) -> float:
         """A typical tail's width: more where stars are sparse, and less in a small field."""
+        # Forty stars under the kernel keep its noise near to Gaussian.
         for_forty_stars = np.sqrt(40 / (2 * np.pi * self.field_density_deg2))
         size = np.sqrt(self.coverage.sum() * self.grid.pixel_area_deg2)
         return round(float(np.clip(max(0.15, for_forty_stars), 0.03, max(size / 15, 0.03))), 3)

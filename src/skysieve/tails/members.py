@@ -17,8 +17,11 @@ from skysieve.tails.field import Field
 from skysieve.tails.sample import Sample
 from skysieve.tails.tail import Tracing
 
+# Far wider than a tail, so that a tail adds little to the field's density beneath it.
 _FIELD_SCALE_DEG = 2.0
+# Holds 87% of a Gaussian tail, and is close to the cut with the best signal-to-noise.
 _ON_STREAM_WIDTHS = 1.5
+# Clear of the tail's wings, yet near enough to share its field, with three times its area.
 _CONTROL_WIDTHS = (3.5, 8.0)
 
 

@@ -8,8 +8,11 @@ from skysieve.sky.footprint import Overdensity
 from skysieve.sky.grid import Grid
 from skysieve.sky.smoothing import gaussian, ratio
 
+# About the size of a cluster's core, and narrower than a tail.
 _KERNEL_DEG = 0.05
+# In a rich field even slight unevenness is significant, so a peak must also be this far above it.
 _LEAST_CONTRAST = 0.5
+# Wider than nearly any globular cluster. What is larger is left to the background.
 _LARGEST_RADIUS_DEG = 1.5
 # A clump in a tail is spared: the excess around it has a large, clear quadrupole.
 _MOST_ELONGATION, _ELONGATION_SIGMA = 0.25, 3.5
@@ -19,6 +22,7 @@ def fading_radius_deg(edges_deg: Floats, counts: Floats, expected: Floats) -> fl
     """Return the radius, beyond the peak of a radial profile, at which it meets the field."""
     excess = counts - expected
     noise = np.sqrt(np.maximum(expected, 1))
+    # Faded means within the noise, or within the field's own unevenness of 5%.
     faded = (expected > 3) & ((excess < 1.5 * noise) | (excess < 0.05 * expected))
     faded[: np.argmax(excess / noise) + 1] = False
     return float(edges_deg[np.argmax(faded) + 1] if faded.any() else edges_deg[-1])

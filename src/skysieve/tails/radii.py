@@ -11,9 +11,13 @@ from skysieve.sky.grid import Grid
 from skysieve.sky.smoothing import ratio
 from skysieve.tails.overdensities import fading_radius_deg
 
+# Zou et al. (2009) take their field stars beyond 1 deg.
 _USUAL_FIELD_RADIUS_DEG = 1.0
+# Strict, since the best of 60 circles is taken.
 _LEAST_CLUSTER_SIGMA = 5
+# Fewer would leave the field's density uncertain by more than 14%.
 _LEAST_FIELD_STARS = 50
+# The nearest ones fix the density to 0.7%, and farther ones would only add the sky's gradients.
 _DENSITY_STARS = 20_000
 
 

@@ -11,6 +11,7 @@ from skysieve.errors import InputError
 from skysieve.tails.candidates import Contrast
 from skysieve.tails.scores import Model
 
+# Each bin's count of candidates is then known to 13%.
 _STARS_PER_BIN = 60
 
 

@@ -10,6 +10,7 @@ from skysieve.sky.draws import position_draws
 from skysieve.storage import Record
 from skysieve.tails.field import Field
 
+# Four times the nearest 100,000 that the filters use, and still small in memory.
 FIELD_STARS = 400_000
 
 

@@ -33,6 +33,7 @@ def _describe(tail: Tail, projection: Projection) -> dict[str, Any]:
 
 
 def _noise_notes(scatter: float) -> list[str]:
+    # Less than 5% changes no finding, and is not worth a note.
     if scatter < 1.05:
         return []
     return [

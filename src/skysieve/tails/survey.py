@@ -20,10 +20,15 @@ from skysieve.tails.radii import derive_radii
 
 logger = logging.getLogger(__name__)
 
+# 3 arcmin: finer than the narrowest tail that is sought, and half a bin of Zou et al. (2009).
 PIXEL_DEG = 0.05
+# Four million pixels, which bounds the memory that each map takes.
 MAX_MAP_AREA_DEG2 = 10_000
+# The projection keeps areas but not shapes: here it stretches them by 1.6 to 1.
 MAX_DISTANCE_DEG = 75
+# Bounds the memory and time that the search for holes takes.
 _MOST_FINE_PIXELS = 4_000_000
+# Pixels of 12 arcsec out to 1 deg, which resolve a cluster's core.
 _CORE_PIXELS_A_SIDE = 600
 
 StarStream = Callable[[], Iterable[Stars]]
@@ -95,6 +100,7 @@ def _map_grid(stream: StarStream, projection: Projection) -> tuple[Grid, int]:
         corners += [(x.min(), y.min()), (x.max(), y.max())]
         total += len(stars)
         nearest = min(nearest, float(np.sqrt(squared.min())))
+    # A crowded centre may be empty of stars, but not this far out.
     if nearest > 0.5:
         raise InputError(
             f"The cluster at RA {projection.ra:.3f}, Dec {projection.dec:.3f} is outside the "
@@ -147,6 +153,7 @@ def _with_overdensities_masked(field: Field, settings: FootprintSettings) -> Fie
         exposure = field.usable * outside
         if not exposure.any():
             return field
+        # A window of 1.5 deg follows the field's gradients, and is far wider than a cluster.
         density = local_plane(field.counts * (exposure > 0), exposure, 1.5 / field.grid.pixel_deg)
         found, masked = find_overdensities(
             field.grid,

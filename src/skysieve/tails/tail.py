@@ -72,6 +72,7 @@ class Tail:
         # Each bin's density is noisy, so it is drawn toward the mean by its error.
         mean = self.linear_density.value
         values, errors = np.transpose([list(vars(b.linear_density).values()) for b in self.bins])
+        # A bin's own density counts for half when the mean stands at 2 sigma in that bin.
         trust = np.nan_to_num(mean**2 / (mean**2 + 4 * errors**2))
         densities = np.maximum(mean + trust * np.nan_to_num(values - mean), 0)
         along, across = self.track.coordinates(x, y, 4 * max(widths))

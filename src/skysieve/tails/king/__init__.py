@@ -18,9 +18,13 @@ from skysieve.tails.scores import Scores
 
 logger = logging.getLogger(__name__)
 
+# A radius is reported only if the counts bound it on both sides at this level.
 _LIMIT_SIGMAS = 2.0
+# Three more than the model has parameters.
 _LEAST_ANNULI = 8
+# Strict, since the best of many radii is taken.
 _LEAST_CLUSTER_SIGMA = 5
+# Two for each of King's three parameters.
 _LEAST_ANNULI_ON_CLUSTER = 6
 
 

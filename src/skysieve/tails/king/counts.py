@@ -12,14 +12,19 @@ from skysieve.tails.field import Field
 from skysieve.tails.king.fit import Annuli, deviance_residuals
 from skysieve.tails.king_result import KingModel
 
+# The profile is steep, so the model is averaged over an annulus and not read at its middle.
 _RINGS_PER_ANNULUS = 4
+# The likelihood copes with nearly empty annuli, so thin ones cost only time.
 _DERIVED_ANNULI = 36
+# Far enough to fix the background and the tails. Farther out, the field's gradients would enter.
 _OUTER_CLUSTER_RADII = 8
 # Twice the log of the likelihood ratio that two more parameters reach by chance at 3 sigma.
 _CENTRE_GAIN = 11.8
+# Above the usual 3, since every annulus is tried.
 _CROWDING_SIGMA = 3.5
 # Losses fade out slowly, beyond the radius at which they are plain.
 _CROWDING_MARGIN = 1.4
+# A group's share of faint stars is then known to 18% of its usual value.
 _LEAST_GROUP = 60
 # Mass segregation alone leaves a centre with more than this share of the usual faint stars.
 _CROWDED_FAINT_SHARE = 0.7

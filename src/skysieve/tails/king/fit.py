@@ -15,7 +15,8 @@ from skysieve.arrays import Bools, Floats
 from skysieve.tails.king_result import KingModel
 
 CORE, TIDAL = 0, 1
-_SMALLEST_CORE = 1e-3  # Of the outermost radius.
+# Of the outermost radius: well inside the first annulus, where the counts cannot see a core.
+_SMALLEST_CORE = 1e-3
 
 
 @dataclass(frozen=True)

@@ -13,11 +13,16 @@ import numpy as np
 from skysieve.arrays import Bools, Floats
 from skysieve.catalog.stars import Stars
 
+# Over 8 magnitudes, four to the narrowest window, so the nearest knot serves without interpolation.
 _KNOTS = 160
+# Narrow enough to follow the turn-off. It widens where members are few, until they fix a line.
 _LEAST_WINDOW_MAG = 0.2
 _LEAST_WINDOW_MEMBERS = 20
+# About a survey's calibration error: no sequence is measured to be narrower.
 _LEAST_WIDTH_MAG = 0.01
+# Very heavy tails, so that contaminants and other branches hardly pull the ridge.
 _STUDENT_FREEDOM = 2
+# Offsets are linear within this many widths of the ridge, and logarithmic beyond.
 _OFFSET_SOFTENING = 4.0
 
 

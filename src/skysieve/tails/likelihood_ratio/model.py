@@ -15,6 +15,7 @@ from skysieve.tails.likelihood_ratio.inputs import Ridge, has_bands, photometry
 from skysieve.tails.scores import Scores
 
 _FORMAT = BundleFormat("likelihood-ratio model", 1)
+# Stars are scored in blocks, so that the layers' outputs stay in the processor's cache.
 _CACHED_ROWS = 32_768
 
 

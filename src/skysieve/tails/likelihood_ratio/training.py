@@ -25,12 +25,17 @@ from skysieve.tails.likelihood_ratio.model import (
 
 logger = logging.getLogger(__name__)
 
+# Each set of bands costs a training of its own, so rare ones fall back on fewer bands.
 _MOST_BAND_SETS = 5
 _LEAST_BAND_SET_SHARE = 0.005
+# Candidates with all of a set's bands: six to a fold.
 _LEAST_STARS = 30
+# Training time grows with the rows, so each network sees a weighted draw of the field.
 _FIELD_ROWS = 14_000
+# The pilot only ranks stars roughly, so it need not converge.
 _PILOT_EPOCHS = 15
 _CURVATURE_BLOCKS = 5  # The few candidates carry most of the curvature.
+# Brings the offsets from the ridge to about the size of the other scaled inputs.
 _OFFSET_SCALE = 0.7
 
 
@@ -93,6 +98,7 @@ def train_likelihood_ratio(
         served = waiting & has_bands(contrast.field, bands)
         waiting &= ~served
         logger.info("Training on %s, for %.1f%% of stars.", " ".join(bands), 100 * served.mean())
+        # Averaging several networks is worth its time only for bands that many stars have.
         per_fold = settings.networks_per_fold if served.mean() > 0.15 else 1
         band_sets.append(
             _train_band_set(contrast, bands, reference_band, settings, per_fold, seed, threads)
@@ -157,6 +163,7 @@ def _train_band_set(
         pilot = fit(scaling(values.T), 1 + rarity, _PILOT_EPOCHS, _FIELD_ROWS // 2)
         log_ratio = Ensemble(scaling, (pilot,)).outputs(values.T)[0, 0]
         ridge = Ridge.fit(values[:, taught], sigmoid(log_ratio[taught] + np.log(member_odds)))
+        # Favour field stars that look like members or are rare. The weights undo the favour.
         likeness = 0.3 + np.exp(np.minimum(log_ratio, 4))
         interest = likeness / likeness[field].mean() + 0.6 * rarity
 

@@ -14,7 +14,9 @@ from skysieve.tails.matched_filter.model import MatchedFilter
 
 logger = logging.getLogger(__name__)
 
+# Cells no wider than the narrowest smoothing.
 _MAGNITUDE_STEP, _COLOUR_STEP = 0.05, 0.01
+# Cross-validation picks among these: narrow suits a rich cluster, and wide a sparse one.
 _MAGNITUDE_SIGMAS = (0.08, 0.15, 0.25, 0.4)
 _COLOUR_SIGMAS = (0.01, 0.018, 0.03, 0.05)
 # Added to the field's density, in contaminants per smoothing kernel, to tame its empty corners.

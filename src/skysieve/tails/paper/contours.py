@@ -19,11 +19,16 @@ from skysieve.tails.field import Field
 from skysieve.tails.paper.maps import PaperMap, resampled
 from skysieve.tails.paper.outline import Arm, Outline
 
+# The axis is found near the cluster, where tails are nearly straight, in a strip about as wide.
 _AXIS_REACH_DEG = 2.0
 _AXIS_WIDTH_DEG = 0.2
+# The two arms and the two controls each get a quadrant.
 _SIDE_HALF_ANGLE_DEG = 45
+# Each step must lead more outward than sideways.
 _HEADING_HALF_ANGLE_DEG = 45
+# Enough to cross another cluster's mask. Beyond a longer hole, a patch could be anything.
 _LONGEST_HOLE_DEG = 2.0
+# R0 is then at least 8 deg a side, like the paper's 10 by 8.
 _REGION_MARGIN_DEG = 1.5
 _REGION_LEAST_HALF_DEG = 4.0
 

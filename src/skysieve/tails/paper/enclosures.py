@@ -14,7 +14,9 @@ from skysieve.tails.paper.diagrams import place
 
 _KERNEL_MAG = np.array([0.03, 0.25])
 """Gaussian sigma in colour and in magnitude: about a sequence's width, and its scale of bending."""
+# The coarsest cells that still sample the kernel well.
 _CELLS_PER_SIGMA = 2
+# An enclosure must be clear of the field's noise, and where there is no field, of a lone star.
 _LEAST_EXCESS_SIGMA = 2.0
 _LEAST_EXCESS_STARS = 1.5
 

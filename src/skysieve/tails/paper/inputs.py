@@ -8,6 +8,7 @@ import numpy as np
 from skysieve.arrays import Floats
 from skysieve.catalog.stars import Stars
 
+# Missing magnitudes are estimated from the complete stars, which must not be a rare kind.
 _LEAST_COMPLETE_SHARE = 0.25
 
 

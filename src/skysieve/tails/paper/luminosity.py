@@ -14,8 +14,11 @@ from skysieve.tails.field import Field
 from skysieve.tails.paper.maps import resampled
 from skysieve.tails.paper.outline import BOTH_TAILS, CLUSTER, FIELD, Outline
 
+# Zou et al. match the luminosity functions in this range.
 _PAPER_MATCH_MAG = (19.0, 20.0)
+# Fewer would leave a scale uncertain by more than a third.
 _LEAST_MATCH_STARS = 10
+# Long enough to hold that many members, with a few steps to an arm.
 _DISTANCE_STEP_DEG = 1.0
 
 

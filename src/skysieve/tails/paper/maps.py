@@ -21,9 +21,11 @@ from skysieve.tails.scores import Sums
 Value = TypeVar("Value", bound=np.generic)
 logger = logging.getLogger(__name__)
 
+# With fewer, the mean probability is too skewed for a Gaussian background.
 _LEAST_STARS_PER_BEAM = 50
 _LEAST_BEAMS = 20
 """With fewer independent patches of background, the map cannot give its own scatter."""
+# For a Gaussian.
 _QUARTILES_PER_SIGMA = 1.349
 
 

@@ -7,7 +7,9 @@ import numpy as np
 from skysieve.arrays import Floats
 from skysieve.tails.paper.selection import TrainingSet
 
+# Wide enough for the bright bins to hold a few cluster stars.
 _STEP_MAG = 0.5
+# Fewer give no usable error of the mean.
 _LEAST_STARS = 5
 
 

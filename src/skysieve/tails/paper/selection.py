@@ -15,7 +15,9 @@ from skysieve.tails.paper.enclosures import with_enclosures
 from skysieve.tails.paper.inputs import FilledMagnitudes, usable_bands
 from skysieve.tails.sample import Sample
 
+# Fewer cannot be shared among training, testing and five folds.
 MIN_STARS = 20
+# The nearest ones: so many more than the candidates that they add little noise to the enclosures.
 _LOCAL_FIELD_STARS = 30_000
 _LEAST_BOX_SHARE = 0.15
 """The paper's box holds a third of its cluster stars. One with under half that is misplaced."""

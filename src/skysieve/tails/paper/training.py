@@ -21,10 +21,12 @@ from skysieve.tails.sample import Sample
 
 logger = logging.getLogger(__name__)
 
+# Each network of the cross-validation then learns from 80% of the stars.
 FOLDS = 5
 _PAPER_BAND, _PAPER_FAINT_LIMIT_MAG = "r", 21.0
 _MARGIN_MAG = 1.0
 """The paper's cut lies this far above the limit of its catalogue."""
+# The cut moves fainter if it would leave a distant cluster with almost no stars on the map.
 _LEAST_MAPPED_SHARE = 0.25
 
 

@@ -20,6 +20,7 @@ from skysieve.tails.tracing.rings import Rings
 from skysieve.tails.tracing.search import Allowed, TrialTail, search
 from skysieve.tails.tracing.strip import Strip
 
+# Closer than this, a second search could find the first tail again.
 _APART_RAD = np.radians(60)
 
 

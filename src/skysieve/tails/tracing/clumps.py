@@ -6,11 +6,17 @@ from skysieve.arrays import Floats
 from skysieve.tails.tail import Feature
 from skysieve.tails.tracing.strip import Strip
 
+# Two pixels, and finer than the narrowest window.
 _BIN_DEG = 0.1
+# Gaussian sigmas: a feature as long as a typical tail is wide, and one over twice that.
 _WINDOWS_DEG = (0.15, 0.35)
+# The tail's fading end would pass for a gap.
 _END_MARGIN_DEG = 0.3
+# A chance of 1% then rests on 40 simulated tails.
 _SMOOTH_TAILS = 4000
+# Keeps the trend too stiff to absorb a feature.
 _TREND_DEG_PER_ORDER = 4
+# At most one feature to a degree, which leaves the trend enough bins.
 _BINS_PER_FEATURE = 10
 
 

@@ -12,8 +12,11 @@ from skysieve.storage import Record
 from skysieve.tails.field import Field
 from skysieve.tails.scores import Sums
 
+# A typical tail's width, and a wide one's: the scales on which lumps could pass for a tail.
 _SCATTER_KERNELS_DEG = (0.15, 0.3)
+# Independent patches of sky. With fewer, the scatter is uncertain by more than a fifth.
 _LEAST_KERNELS = 30
+# For a Gaussian.
 _MAD_TO_SIGMA = 1.4826
 
 
@@ -70,6 +73,7 @@ def subtract_background(
     radii = field.grid.radii_deg()
     clear = radii > min(1.5 * field.cluster_radius_deg, field.field_radius_deg)
     without_tails = clear & ~np.any(tails, axis=0)
+    # In a small field, the tails may leave too little sky to fit.
     if (exposure * without_tails).sum() > 0.2 * (exposure * clear).sum():
         clear = without_tails
     fitted = exposure * clear

@@ -17,9 +17,13 @@ from skysieve.tails.tracing import corridor, detect
 from skysieve.tails.tracing.excess import subtract_background
 from skysieve.tails.tracing.rings import REFERENCE_WIDTH_DEG, Rings
 
+# The rms, which turns a tail by 11 deg over 5 deg: the search is not tried on straight ones alone.
 _CURVATURE_RAD_PER_DEG = 0.04
+# About the longer tail of Palomar 5 in Zou et al. (2009).
 _USUAL_LENGTH_DEG = 5.0
+# Steps of 20%. They start well above the threshold, as the search must also find the track.
 _LIMIT_SIGMAS = 8 * 1.2 ** np.arange(10)
+# The limit is where 9 tails in 10 are found.
 _LIMIT_TRIALS, _LIMIT_MISSES = 20, 2
 
 

@@ -16,9 +16,13 @@ from skysieve.tails.tracing.rings import REFERENCE_WIDTH_DEG
 from skysieve.tails.tracing.search import TrialTail, bending_rad
 from skysieve.tails.tracing.strip import Strip
 
+# Nodes are a little over a ring apart, and a bin is a few widths long.
 _NODE_DEG, _BIN_DEG = 0.25, 0.5
+# The signal that a stretch needs for a width of its own.
 _SIGMA_PER_WIDTH = 8
+# A bin with less sky than this gets no density: it would be mostly extrapolation.
 _LEAST_COVERAGE = 0.25
+# The end may move by three rings. The stretch before that sets the density to expect there.
 _TIP_RANGE_DEG, _OUTER_DEG = 0.6, 2.0
 
 

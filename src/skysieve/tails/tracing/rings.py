@@ -12,9 +12,13 @@ from skysieve.arrays import Floats
 from skysieve.sky.smoothing import ratio
 from skysieve.tails.tracing.excess import Excess, to_sigma
 
+# Gaussian sigmas, from about a pixel up. In steps of 1.8, a tail between two loses 2% of its sigma.
 WIDTHS_DEG = np.array([0.06, 0.11, 0.2, 0.36])
+# A typical tail, in the middle of that range. Noise levels and limits are quoted for it.
 REFERENCE_WIDTH_DEG = 0.15
+# Bins around a ring are half the narrowest width.
 _ARC_DEG = 0.03
+# A cluster's faint outskirts go on beyond the radius at which its plain counts fade.
 _HALO_RADII = 3
 
 
@@ -34,6 +38,7 @@ class Rings:
         radius = np.hypot(x, y)
         edges = [cluster_radius_deg]
         while edges[-1] < radius.max():
+            # Rings are 2 to 4 pixels wide, and thinnest near the cluster, where tails bend most.
             edges.append(edges[-1] + float(np.clip(0.15 * edges[-1], 0.1, 0.2)))
         self.edges_deg = np.array(edges)
         self.radii_deg = (self.edges_deg[1:] + self.edges_deg[:-1]) / 2

@@ -17,12 +17,19 @@ from skysieve.tails.tracing.rings import WIDTHS_DEG, Rings
 
 # Densities are in units of `Rings.unit_amplitude`. A fainter tail could not be told from none.
 _FAINTEST, _BRIGHTEST = 1.5, 30.0
+# The rms change over one degree, in ln(density) and in steps of WIDTHS_DEG: 30% and about 20%.
 _DENSITY_DRIFT, _WIDTH_DRIFT = 0.3, 0.35
+# A few particles draw a new density, so that the swarm survives a clump or a gap.
 _JUMPS_PER_DEG = 0.1
+# 63 deg from outward. A steeper tail would run along a ring, and the filter expects a crossing.
 _STEEPEST_RAD = 1.1
+# A ring at this height is already decisive, so little is lost by compressing higher ones.
 _SOFT_LIMIT_SIGMA = 5.0
+# Stop once ln B is this far below its peak: a tail that long is 160,000 times less likely.
 _HOPELESS = 12.0
+# In ln B. A longer tail must be 7 times likelier, and one 20 times less likely is ruled out.
 _LONGER_NEEDS, _RULED_OUT = 2.0, 3.0
+# The stretch that one compact clump can light up.
 _BLOB_DEG = 0.5
 
 Allowed = Callable[[float, Floats], Bools]

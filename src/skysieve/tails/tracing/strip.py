@@ -11,8 +11,11 @@ from skysieve.tails.response import Response
 from skysieve.tails.tail import Estimate
 from skysieve.tails.tracing.excess import Excess
 
+# 2.5 sigma of the widest trial.
 _REACH_DEG = 1.5
+# Steps of 5%, from well under a pixel to well over the widest tail that is sought.
 _TRIAL_WIDTHS_DEG = np.geomspace(0.015, 0.6, 75)
+# A fifth of a pixel, so binning adds no width to speak of.
 _ACROSS_STEP_DEG = 0.01
 
 
