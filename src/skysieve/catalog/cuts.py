@@ -105,6 +105,12 @@ def select_stars(
         name = f"{band}_psf - {band}_exp is not below {max_concentration:g}"
         cut(name, concentration < max_concentration)
     tally.magnitudes = tally.magnitudes + count_magnitudes(cut_mag[alive])
-    cut(f"{band} is outside {mag_range[0]:g} to {mag_range[1]:g}", in_range)
+    bright, faint = mag_range
+    if np.isfinite(bright) and np.isfinite(faint):
+        cut(f"{band} is outside {bright:g} to {faint:g}", in_range)
+    elif np.isfinite(bright):
+        cut(f"{band} is brighter than {bright:g}", in_range)
+    elif np.isfinite(faint):
+        cut(f"{band} is fainter than {faint:g}", in_range)
     index = np.flatnonzero(alive)
     return PassedRows(index, owners[index], ra[index], dec[index], cut_mag[index])

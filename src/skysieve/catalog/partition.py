@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from skysieve.arrays import Ints
+from skysieve.catalog.columns.astrometry import read_astrometry
 from skysieve.catalog.columns.identity import (
     Keys,
     SeenKeys,
@@ -20,7 +21,7 @@ from skysieve.catalog.columns.identity import (
 from skysieve.catalog.columns.rows import Rows, merged_mapping, open_catalog
 from skysieve.catalog.cuts import CONCENTRATION_EDGES, PassedRows, Tally, select_stars
 from skysieve.catalog.formats.cells import common_type, convert, natural_type
-from skysieve.catalog.photometry.depth import PAPER_RANGE, magnitude_range
+from skysieve.catalog.photometry.depth import PAPER_RANGE
 from skysieve.catalog.region_writer import RegionWriter
 from skysieve.catalog.star_files import StarFile, plan_stars
 from skysieve.catalog.stars import INPUT_PREFIX, MAGNITUDE_PREFIX, REFERENCE_BAND_KEY
@@ -95,12 +96,17 @@ class StarCatalog:
                 yield sample
 
         types = _find_types(samples())
-        return cls(files, cuts, types, _range_for(tally, files[0], cuts))
+        return cls(files, cuts, types, files[0].limits.range(tally.magnitudes))
 
     @property
     def mapping(self) -> dict[str, str]:
         """Role to column name, for every column that is read."""
         return merged_mapping(plan.file for plan in self.files)
+
+    @property
+    def extras(self) -> tuple[str, ...]:
+        """The quantities for `Stars.extras` that any of the files has."""
+        return tuple(dict.fromkeys(name for plan in self.files for name in plan.extras))
 
     @property
     def notes(self) -> list[str]:
@@ -121,19 +127,20 @@ class StarCatalog:
                 as_text = dict.fromkeys(types.inputs, pa.string())
                 types = _Types(None if types.inputs == as_text else types.id, as_text)
             return replace(self, types=types).partition(regions, outputs)
-        true_range = _range_for(tally, self.files[0], self.cuts)
+        true_range = self.files[0].limits.range(tally.magnitudes)
         if true_range != self.likely_range:
             return replace(self, likely_range=true_range).partition(regions, outputs)
         return self._summary(tally, kept, missing)
 
     def _schema(self) -> pa.Schema:
         mags = [MAGNITUDE_PREFIX + band for band in self.files[0].bands]
+        singles = (*mags, "cut_mag", "ebv", *self.extras)
         units = self.files[0].file.table.units
         return pa.schema(
             [
                 ("id", self.types.id or pa.int64()),
                 *(pa.field(name, pa.float64(), nullable=False) for name in ("ra", "dec")),
-                *(pa.field(n, pa.float32(), nullable=False) for n in (*mags, "cut_mag", "ebv")),
+                *(pa.field(n, pa.float32(), nullable=False) for n in singles),
                 *(
                     pa.field(INPUT_PREFIX + name, kind, metadata={"unit": units.get(name, "")})
                     for name, kind in self.types.inputs.items()
@@ -179,8 +186,9 @@ class StarCatalog:
             raise _TypesChangedError
         if rows.file.table.untyped:
             rows = replace(rows, batch=pa.record_batch(inputs))
-        mags = [plan.dereddened(rows, plan.kind, band) for band in plan.bands]
+        mags = [plan.mag(rows, band) for band in plan.bands]
         own = [ids, chosen.ra, chosen.dec, *mags, chosen.cut_mag, plan.ebv(rows)]
+        own += [read_astrometry(rows, name) for name in self.extras]
         return pa.record_batch([*own, *inputs.values()], schema=schema)
 
     def _keys(self, stars: pa.RecordBatch) -> Keys:
@@ -198,23 +206,15 @@ class StarCatalog:
 
     def _summary(self, tally: Tally, kept: Ints, missing: Ints) -> dict[str, Any]:
         first, names = self.files[0], tally.regions.names
-        notes = self.notes
-        asked = (self.cuts.bright_mag, self.cuts.faint_mag)
-        for limit, value, given, paper in zip(
-            ("bright", "faint"), self.likely_range, asked, PAPER_RANGE, strict=True
-        ):
-            if given is None and value != paper:
-                notes.append(
-                    f"The {limit} limit, {first.reference_band} = {value:g}, was derived from the "
-                    f"star counts. Set `cuts.{limit}_mag` to change it."
-                )
+        notes = self.notes + first.limits.notes(tally.magnitudes)
         if repeats := int(np.sum(tally.removed.get(REPEATED, 0))):
             notes.append(f"{repeats:,} rows repeat an earlier star, and were left out.")
         has_histogram = any(counts.any() for counts in tally.concentrations.values())
         return {
             "bands": first.bands,
             "reference_band": first.reference_band,
-            "magnitude_range": self.likely_range,
+            "magnitude_range": first.limits.span(tally.magnitudes),
+            "extras": self.extras,
             "sources": tally.read,
             "stars": int(kept.sum()),
             "mapping": self.mapping,
@@ -237,21 +237,13 @@ class StarCatalog:
         }
 
 
-def _range_for(tally: Tally, plan: StarFile, cuts: CutSettings) -> tuple[float, float]:
-    return magnitude_range(tally.magnitudes, plan.reference_band, cuts.bright_mag, cuts.faint_mag)
-
-
 def _check_alike(first: StarFile, other: StarFile) -> None:
     """Files that differ in photometry would put false edges in the map."""
-
-    def describe(plan: StarFile) -> str:
-        state = ", with extinction" if plan.reddening and plan.kind != "dereddened" else ""
-        return f"{plan.kind} magnitudes in {', '.join(plan.bands)}{state}"
-
-    if describe(first) != describe(other):
+    one, another = first.describe_photometry(), other.describe_photometry()
+    if one != another:
         raise InputError(
-            f"The files do not hold the same photometry: {first.file.path} has {describe(first)}, "
-            f"and {other.file.path} has {describe(other)}. Choose what they share with "
+            f"The files do not hold the same photometry: {first.file.path} has {one}, "
+            f"and {other.file.path} has {another}. Choose what they share with "
             "`photometry.bands` and `photometry.star_magnitudes`."
         )
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from skysieve.arrays import Floats
+from skysieve.catalog.columns.astrometry import astrometry_in, read_astrometry
 from skysieve.catalog.columns.positions import position_roles, read_positions
 from skysieve.catalog.columns.roles import listing
 from skysieve.catalog.columns.rows import ReadingPlan, Rows
@@ -16,9 +17,10 @@ from skysieve.catalog.columns.source_types import (
     label,
     star_labels,
 )
-from skysieve.catalog.photometry.magnitudes import Magnitudes
+from skysieve.catalog.photometry.depth import PAPER_RANGE, MagnitudeLimits
+from skysieve.catalog.photometry.magnitudes import Magnitudes, within
 from skysieve.catalog.photometry.reddening import Reddening, dereddening_note, find_reddening
-from skysieve.catalog.stars import usual_reference_band
+from skysieve.catalog.stars import colour_band, usual_reference_band
 from skysieve.config.catalog import CutSettings, PhotometrySettings
 from skysieve.errors import InputError
 
@@ -37,6 +39,21 @@ class StarFile(ReadingPlan):
     flag_roles: Mapping[str, str]
     """The flags that a star must have, each with the name of its cut."""
     has_concentration: bool
+    limits: MagnitudeLimits
+    extras: tuple[str, ...]
+
+    def describe_photometry(self) -> str:
+        """Files that are read together must agree in this."""
+        state = ", with extinction" if self.reddening and self.kind != "dereddened" else ""
+        return f"{self.kind} magnitudes in {', '.join(self.bands)}{state}"
+
+    def mag(self, rows: Rows, band: str) -> Floats:
+        """Return the dereddened magnitude that colours are made from."""
+        measured, _, colour = band.partition("+")
+        mags = self.dereddened(rows, self.kind, measured)
+        if colour:
+            mags += within(rows.numbers(colour), -9, 9.9)
+        return mags
 
     def dereddened(self, rows: Rows, kind: str, band: str) -> Floats:
         mags = self.magnitudes.read(rows, kind, band)
@@ -125,6 +142,14 @@ def plan_stars(sample: Rows, photometry: PhotometrySettings, cuts: CutSettings) 
         magnitudes.check(sample, kind, band)
     magnitudes.check(sample, cut_kind, reference)
 
+    if len(bands) == 1 and (colour := file.first_role("bp_rp", "g_rp", "bp_g")):
+        bands = (colour_band(reference, colour), reference)
+    extras = astrometry_in(file)
+    for name in extras:
+        read_astrometry(sample, name)
+    usual = (-np.inf, np.inf) if "pmra" in extras else PAPER_RANGE
+    limits = MagnitudeLimits(reference, (cuts.bright_mag, cuts.faint_mag), usual)
+
     type_role, type_notes = _choose_type(sample, cuts)
     notes = [
         f"Colours use {kind} magnitudes in {', '.join(bands)}. "
@@ -149,8 +174,8 @@ def plan_stars(sample: Rows, photometry: PhotometrySettings, cuts: CutSettings) 
     labels = map(label, cuts.star_types) if cuts.star_types else star_labels(type_role or "type")
     plan = StarFile(
         file, tuple(notes), magnitudes, kind, bands, reference, cut_kind, reddening, type_role,
-        frozenset(labels), flags, has_psf and has_exp,
+        frozenset(labels), flags, has_psf and has_exp, limits, extras,
     )  # fmt: skip
     for band in bands:
-        plan.dereddened(sample, kind, band)
+        plan.mag(sample, band)
     return plan

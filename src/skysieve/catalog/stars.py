@@ -23,12 +23,25 @@ REFERENCE_BAND_KEY = b"skysieve.reference_band"
 BATCH_ROWS = 250_000
 
 _PER_STAR = ("ra", "dec", "cut_mag", "ebv")
-_NEAREST_TO_R = ("r", "R", "V", "i", "g", "z", "y", "u")
+_NEAREST_TO_R = ("r", "R", "V", "G", "i", "g", "z", "y", "u")
 
 
 def usual_reference_band(bands: Sequence[str]) -> str:
     """Return r, or the band nearest to it."""
     return next((band for band in _NEAREST_TO_R if band in bands), bands[len(bands) // 2])
+
+
+def colour_band(band: str, colour: str) -> str:
+    """Name the band that stands in for a colour column: it is `band` plus that colour."""
+    return f"{band}+{colour}"
+
+
+def colour_name(blue: str, red: str) -> str:
+    """Label the difference of two bands, as in "g - r". "G+bp_rp" and "G" give "BP - RP"."""
+    band, plus, colour = blue.partition("+")
+    if plus and band == red:
+        blue, red = colour.upper().split("_")
+    return f"{blue} - {red}"
 
 
 @dataclass(frozen=True)
@@ -46,7 +59,7 @@ class Stars:
     reference_band: str = ""
     """By default r, or the band nearest to it."""
     extras: dict[str, Floats] = field(default_factory=dict)
-    """Other quantities by name, with NaN where missing. The error of `x` is `x_error`."""
+    """Those of `columns.astrometry.UNITS` that the catalogue has, with NaN where missing."""
 
     def __post_init__(self) -> None:
         if not self.reference_band:

@@ -38,7 +38,7 @@ SURVEYS = {
         "Pan-STARRS 1",
         _by_band("grizy", 3.172, 2.271, 1.682, 1.322, 1.087),
         "Jy",
-        r"ramean|rastack|[grizy](mean)?(psf|kron)(mag|flux)|[grizy]kmag",
+        r"ramean|rastack|[grizy](mean)?(psf|kron)(mag|flux)|[grizy]kmag|._mean_psf_mag",
     ),
     "des": KnownSurvey("DES", _DECAM, None, r"coadd_object_id|wavg_mag_psf_.|ebv_sfd98"),
     "legacy": KnownSurvey(
@@ -55,6 +55,12 @@ SURVEYS = {
         _by_band("ugriz", 4.239, 3.303, 2.285, 1.698, 1.263),
         "nanomaggy",
         r"camcol|specobjid|(psf|c?model|petro)(mag|flux)(_.|\[0\])",
+    ),
+    "gaia": KnownSurvey(
+        "Gaia",
+        {"BP": 2.902, "G": 2.356, "RP": 1.750},
+        None,
+        r"phot_g_mean_mag|bp[-_]rp|bpmag",
     ),
     "sdss-dr12": KnownSurvey(
         "SDSS up to DR12", _by_band("ugriz", 5.155, 3.793, 2.751, 2.086, 1.479), "nanomaggy"

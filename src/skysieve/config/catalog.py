@@ -11,7 +11,7 @@ MAX_BANDS = 12
 Columns = dict[str, str | None]
 Band = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9]*$", max_length=16)]
 Magnitude = Annotated[float, Field(ge=4, le=36)]
-SurveyName = Literal["sdss", "sdss-dr12", "panstarrs", "des", "legacy", "rubin"]
+SurveyName = Literal["sdss", "sdss-dr12", "panstarrs", "des", "legacy", "rubin", "gaia"]
 MagnitudeKind = Literal["psf", "dereddened", "model", "plain", "cmodel", "auto", "petrosian"]
 
 

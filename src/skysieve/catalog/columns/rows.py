@@ -49,7 +49,8 @@ class CatalogFile:
     def unit(self, role: str) -> str:
         name = self.roles[role]
         stated = self.table.units.get(name) or self.table.units.get(name.partition("[")[0])
-        return (stated or split_unit(name)[1].strip("0123456789")).strip()
+        bracketed = split_unit(name)[1]
+        return (stated or ("" if bracketed.isdigit() else bracketed)).strip()
 
     def first_role(self, *roles: str) -> str | None:
         """Return the first of these roles that the file has, unless the user chose a later one."""
@@ -151,7 +152,10 @@ def open_catalog(
         sample = table.sample()
     names = sample.schema.names
     survey = SURVEYS[photometry.survey] if photometry.survey else survey_of(names)
-    bands = photometry.bands or KNOWN_BANDS
+    is_gaia = survey is SURVEYS["gaia"]
+    bands = photometry.bands or (("BP", "G", "RP") if is_gaia else KNOWN_BANDS)
+    if is_gaia:
+        columns = {"extinction_G": None, **columns}
     vector_bands = tuple((survey or SURVEYS["sdss"]).extinction_per_ebv)
     if not (survey and set(bands) <= set(KNOWN_BANDS)):
         vector_bands = photometry.bands or vector_bands

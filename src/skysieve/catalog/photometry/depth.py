@@ -1,5 +1,7 @@
 """The magnitude range to keep: the paper's where it fits, else one from the star counts."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from skysieve.arrays import Floats, Ints
@@ -31,16 +33,47 @@ def _completeness_limit(counts: Ints) -> float:
     return _peak(counts) - 0.5
 
 
-def magnitude_range(
-    counts: Ints, band: str, bright: float | None, faint: float | None
-) -> tuple[float, float]:
-    """Fill in the limits that the user left open."""
-    enough = counts.sum() >= _FEWEST_STARS
-    if bright is None:
-        bright = PAPER_RANGE[0]
-        if enough and counts[_EDGES[1:] <= bright].sum() > counts.sum() / 4:
-            bright = float(_EDGES[np.flatnonzero(counts)[0]])
-    if faint is None:
-        fits = not enough or (band == "r" and _peak(counts) < _DEEPER_THAN_SDSS)
-        faint = PAPER_RANGE[1] if fits else _completeness_limit(counts)
-    return bright, faint
+@dataclass(frozen=True)
+class MagnitudeLimits:
+    """The limits in one band. Each method takes the histogram of `count_magnitudes`."""
+
+    band: str
+    asked: tuple[float | None, float | None]
+    """The user's bright and faint limits."""
+    usual: tuple[float, float | None] = PAPER_RANGE
+    """The survey's. Infinite is no limit, and None is a limit from the star counts."""
+
+    def range(self, counts: Ints) -> tuple[float, float]:
+        """Fill in the limits that the user left open."""
+        enough = counts.sum() >= _FEWEST_STARS
+        bright, faint = self.asked
+        if bright is None:
+            bright = self.usual[0]
+            if enough and counts[_EDGES[1:] <= bright].sum() > counts.sum() / 4:
+                bright = float(_EDGES[np.flatnonzero(counts)[0]])
+        if faint is None:
+            faint = self.usual[1]
+            if faint is None:
+                faint = _completeness_limit(counts) if enough else np.inf
+            elif enough and np.isfinite(faint):
+                fits = self.band == "r" and _peak(counts) < _DEEPER_THAN_SDSS
+                faint = faint if fits else _completeness_limit(counts)
+        return bright, faint
+
+    def span(self, counts: Ints) -> tuple[float, float]:
+        """Return the range, with the stars' own extreme in place of an absent limit."""
+        bright, faint = self.range(counts)
+        filled = np.flatnonzero(counts) if counts.any() else np.arange(len(counts))
+        return (
+            bright if np.isfinite(bright) else float(_EDGES[filled[0]]),
+            faint if np.isfinite(faint) else float(_EDGES[filled[-1] + 1]),
+        )
+
+    def notes(self, counts: Ints) -> list[str]:
+        ends = zip(("bright", "faint"), self.range(counts), self.asked, self.usual, strict=True)
+        return [
+            f"The {end} limit, {self.band} = {value:g}, was derived from the star counts. "
+            f"Set `cuts.{end}_mag` to change it."
+            for end, value, asked, usual in ends
+            if asked is None and value != usual and np.isfinite(value)
+        ]
