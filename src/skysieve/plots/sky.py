@@ -1,20 +1,29 @@
-"""Axes on the sky. Data coordinates are a grid's plane degrees, with east to the left."""
+"""Maps of the sky. Data coordinates are a grid's plane degrees, with east to the left."""
 
-from typing import Any
+from dataclasses import replace
+from typing import Any, cast
 
+import astropy.units as u
 import matplotlib as mpl
 import numpy as np
+from astropy.visualization.wcsaxes import WCSAxes
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
+from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
 
-from skysieve.arrays import Floats
-from skysieve.plots.style import NO_DATA
+from skysieve.arrays import Bools, Floats
+from skysieve.plots.style import NO_DATA, PAGE_IN, new_figure
 from skysieve.sky.grid import Grid
-from skysieve.sky.projection import Projection
 
 Window = tuple[float, float, float, float]
+"""The least and greatest plane x, then y."""
+
+HALO = [withStroke(linewidth=1.6, foreground="white")]
+_MARGINS_IN = 1.35, 0.65
+_TALLEST_IN = 3.6
 
 
 def extent(grid: Grid) -> Window:
@@ -23,56 +32,67 @@ def extent(grid: Grid) -> Window:
     return x, x + grid.columns * grid.pixel_deg, y, y + grid.rows * grid.pixel_deg
 
 
-def sky_axes(figure: Figure, grid: Grid, position: Any = 111, box: Window | None = None) -> Axes:
-    """Add axes labelled in RA and Dec, showing `box` (plane x0, x1, y0, y1) or the whole grid.
+def box_around(grid: Grid, pixels: Bools, margin_deg: float = 0) -> Window:
+    """Return the plane rectangle that holds these pixels, within the grid."""
+    x, y = (axis[pixels] for axis in np.broadcast_arrays(*grid.centres()))
+    pad = margin_deg + grid.pixel_deg / 2
+    x0, x1, y0, y1 = extent(grid)
+    return (
+        max(x.min() - pad, x0),
+        min(x.max() + pad, x1),
+        max(y.min() - pad, y0),
+        min(y.max() + pad, y1),
+    )
+
+
+def sky_axes(
+    figure: Figure,
+    grid: Grid,
+    position: Any = 111,
+    box: Window | None = None,
+    label_ra: bool = True,
+    label_dec: bool = True,
+) -> Axes:
+    """Add axes with a graticule in RA and Dec, showing `box` or the whole grid.
 
     `position` is anything that `add_subplot` takes. Plot with `grid.projection.to_plane`.
     """
-    axes: Axes = figure.add_subplot(position)
-    label_sky(axes, grid.projection, box or extent(grid))
+    figure.set_layout_engine("compressed")  # The usual layout clips labels at a fixed aspect.
+    plane = replace(grid, pixel_deg=1).wcs()
+    plane.wcs.crpix = 1, 1  # FITS counts from 1, so this makes its pixels the plane's degrees.
+    axes: Axes = figure.add_subplot(position, axes_class=WCSAxes, wcs=plane)
+    x0, x1, y0, y1 = box or extent(grid)
+    axes.set(xlim=(x1, x0), ylim=(y0, y1), aspect="equal", autoscale_on=False)
+    ra = grid.projection.to_sky(np.linspace(x0, x1, 50), y0)[0]
+    dec = grid.projection.to_sky(x1, np.linspace(y0, y1, 50))[1]
+    edges = (
+        ("RA (deg)", "b", label_ra, np.unwrap(ra, period=360), x1 - x0),
+        ("Dec (deg)", "l", label_dec, dec, y1 - y0),
+    )
+    for coordinate, (name, side, labelled, values, length) in zip(
+        cast(WCSAxes, axes).coords, edges, strict=True
+    ):
+        # Spaced to suit the labelled edge. Near a pole, the whole picture spans far more.
+        count = max(3, round(6 * length / max(x1 - x0, y1 - y0)))
+        ticks = MaxNLocator(count, steps=[1, 2, 3, 5, 10]).tick_values(values.min(), values.max())
+        step = float(f"{ticks[1] - ticks[0]:.1g}")
+        coordinate.set_format_unit(u.deg, decimal=True, show_decimal_unit=False)
+        coordinate.set_ticks(spacing=step * u.deg, direction="out")
+        coordinate.set_ticks_position(side)
+        coordinate.set_ticklabel_position(side if labelled else "")
+        coordinate.set_ticklabel(exclude_overlapping=True)
+        coordinate.set_axislabel_position(side if labelled else "")
+        coordinate.set_axislabel(name, minpad=0.5)
+        coordinate.grid(color="0.5", linewidth=0.3, alpha=0.5)
     return axes
 
 
-def label_sky(axes: Axes, projection: Projection, box: Window) -> None:
-    """Give plain axes the limits, graticule and labels of the sky."""
-    x0, x1, y0, y1 = box
-    axes.set(xlim=(x1, x0), ylim=(y0, y1), aspect="equal", xlabel="RA (deg)", ylabel="Dec (deg)")
-    axes.set_autoscale_on(False)
-    axes.tick_params(top=False, right=False, direction="out")
-    x, y = np.linspace(x0, x1, 200), np.linspace(y0, y1, 200)
-    ra, dec = projection.to_sky(x[np.newaxis, :], y[:, np.newaxis])
-    ra = (ra - projection.ra + 180) % 360 - 180 + projection.ra
-    longest = max(x1 - x0, y1 - y0)
-    meridians = _levels(ra, np.unwrap(ra[0], period=360), (x1 - x0) / longest)
-    parallels = _levels(dec, dec[:, -1], (y1 - y0) / longest)
-    line: dict[str, Any] = {"color": "0.5", "linewidth": 0.3, "alpha": 0.5, "zorder": 1.5}
-    for value in meridians:
-        axes.plot(*projection.to_plane(value, np.linspace(dec.min(), dec.max(), 60)), **line)
-    for value in np.compress(np.abs(parallels) < 90, parallels):
-        axes.plot(*projection.to_plane(np.linspace(ra.min(), ra.max(), 120), value), **line)
-    places, values = _crossings(x, ra[0], meridians)
-    axes.set_xticks(places, [f"{round(value % 360, 6):g}" for value in values])
-    places, values = _crossings(y, dec[:, -1], parallels)
-    axes.set_yticks(places, [f"{round(v, 6) + 0:g}".replace("-", "\N{MINUS SIGN}") for v in values])
-
-
-def _levels(values: Floats, on_edge: Floats, size: float) -> Floats:
-    """Return round values over the whole picture, spaced to suit the edge that is labelled."""
-    locator = MaxNLocator(max(3, round(6 * size)), steps=[1, 2, 3, 5, 10])
-    first, second, *_ = locator.tick_values(on_edge.min(), on_edge.max())
-    step = second - first
-    return np.asarray(step * np.arange(np.floor(values.min() / step), values.max() / step + 1))
-
-
-def _crossings(along: Floats, edge: Floats, levels: Any) -> tuple[list[float], list[float]]:
-    """Find where the coordinate along an edge passes each level. Near a pole it may do so twice."""
-    places, values = [], []
-    step = np.diff(edge)
-    for level in levels:
-        for i in np.flatnonzero(np.diff(edge > level) & (np.abs(step) < 180)):
-            places.append(along[i] + (level - edge[i]) / step[i] * (along[1] - along[0]))
-            values.append(level)
-    return places, values
+def map_figure(grid: Grid, box: Window) -> tuple[Figure, Axes]:
+    """Start a figure that one map and its colour bar fill."""
+    aspect = (box[3] - box[2]) / (box[1] - box[0])
+    height = min((PAGE_IN - _MARGINS_IN[0]) * aspect, _TALLEST_IN)
+    figure = new_figure(max(height / aspect, 2) + _MARGINS_IN[0], max(height, 1.2) + _MARGINS_IN[1])
+    return figure, sky_axes(figure, grid, box=box)
 
 
 def show_image(
@@ -82,3 +102,43 @@ def show_image(
     colours = mpl.colormaps[cmap].with_extremes(bad=NO_DATA)
     axes.set_facecolor(NO_DATA)
     return axes.imshow(image, cmap=colours, extent=extent(grid), origin="lower", **kw)
+
+
+def colour_bar(axes: Axes, colours: ScalarMappable, label: str, **options: Any) -> None:
+    """Add a bar as tall as the map."""
+    bar = axes.inset_axes((1.02, 0, 0.03, 1))
+    axes.figure.colorbar(colours, cax=bar, label=label, **options)
+
+
+def cropped(grid: Grid, image: Floats | Bools, box: Window) -> tuple[Floats, Floats, Floats]:
+    """Return the x, y and values that `contour` needs to fill a box."""
+    x, y = (axis.ravel() for axis in grid.centres())
+    columns = (x > box[0] - grid.pixel_deg) & (x < box[1] + grid.pixel_deg)
+    rows = (y > box[2] - grid.pixel_deg) & (y < box[3] + grid.pixel_deg)
+    return x[columns], y[rows], image[np.ix_(rows, columns)].astype(float)
+
+
+def draw_border(axes: Axes, grid: Grid, pixels: Bools, colour: str, style: str = "solid") -> None:
+    if pixels.any():
+        x, y, inside = cropped(grid, pixels, box_around(grid, pixels))
+        x, y = (np.r_[a[0] - grid.pixel_deg, a, a[-1] + grid.pixel_deg] for a in (x, y))
+        axes.contour(
+            x, y, np.pad(inside, 1), [0.5], colors=colour, linewidths=0.9, linestyles=style
+        )
+
+
+def point_out_cluster(axes: Axes) -> None:
+    """Name the cluster without covering it."""
+    arrow = {"arrowstyle": "-", "linewidth": 0.6, "shrinkA": 0, "shrinkB": 3, "path_effects": HALO}
+    label = axes.annotate(
+        "Cluster",
+        (0, 0),
+        (-30, -10),
+        textcoords="offset points",
+        ha="center",
+        va="center",
+        size="small",
+        arrowprops=arrow,
+        path_effects=HALO,
+    )
+    label.set_in_layout(False)

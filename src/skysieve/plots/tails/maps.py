@@ -109,10 +109,9 @@ def comparison_figures(
     figure = new_figure(PAGE_IN, _height_in(box, 0.82 * PAGE_IN / len(maps)) + 0.85)
     layout = figure.add_gridspec(1, len(maps))
     for column, (method, sky) in enumerate(maps.items()):
-        axes = sky_axes(figure, field.grid, layout[column], box)
+        axes = sky_axes(figure, field.grid, layout[column], box, label_dec=column == 0)
         image = _show_significance(axes, sky, tracings[method])
         axes.set_title(method)
-        axes.label_outer()
     figure.colorbar(
         image, cax=axes.inset_axes((1.04, 0, 0.05, 1)), label=_SIGMA_LABEL, extend="both"
     )

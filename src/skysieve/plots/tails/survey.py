@@ -10,8 +10,14 @@ from matplotlib.patches import Circle
 
 from skysieve.arrays import Floats
 from skysieve.catalog.stars import Stars
-from skysieve.plots.panels import HALO, box_around, colour_bar, map_figure, point_out_cluster
-from skysieve.plots.sky import show_image
+from skysieve.plots.sky import (
+    HALO,
+    box_around,
+    colour_bar,
+    map_figure,
+    point_out_cluster,
+    show_image,
+)
 from skysieve.plots.style import BLUE, GREY, SKY, VERMILION, CaptionedFigure, new_figure
 from skysieve.sky.grid import block_sum
 from skysieve.sky.regions import Box

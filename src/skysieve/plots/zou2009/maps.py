@@ -8,15 +8,17 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.contour import QuadContourSet
 
-from skysieve.plots.panels import (
+from skysieve.plots.sky import (
+    Window,
     box_around,
     colour_bar,
     cropped,
     draw_border,
     map_figure,
     point_out_cluster,
+    show_image,
+    sky_axes,
 )
-from skysieve.plots.sky import Window, label_sky, show_image
 from skysieve.plots.style import BLUE, PAGE_IN, CaptionedFigure, new_figure
 from skysieve.tails.field import Field
 from skysieve.tails.paper.maps import PaperMap
@@ -95,11 +97,10 @@ def _main_contours(sky: PaperMap, outline: Outline, whole: Window) -> CaptionedF
     aspects = [(y1 - y0) / (x1 - x0) for x0, x1, y0, y1 in boxes]
     widths = [1 / aspect for aspect in aspects]
     figure = new_figure(PAGE_IN, float(np.clip(5.4 / sum(widths), 1.4, 4)) + 0.9)
-    figure.set_layout_engine("compressed")
-    panels = figure.subplots(1, 2, width_ratios=widths)
+    layout = figure.add_gridspec(1, 2, width_ratios=widths)
+    panels = [sky_axes(figure, sky.grid, layout[n], box) for n, box in enumerate(boxes)]
     titles = "(a) The whole field", "(b) R0, on its own background"
     for axes, box, each, title in zip(panels, boxes, (sky, outline.sky), titles, strict=True):
-        label_sky(axes, sky.grid.projection, box)
         axes.set_title(title, loc="left")
         show_footprint(axes, each)
         contours = fill_contours(axes, each, outline.level_sigma, box)

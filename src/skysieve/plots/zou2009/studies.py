@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from astropy.table import Table
 
-from skysieve.plots.panels import draw_border
-from skysieve.plots.sky import label_sky
+from skysieve.plots.sky import draw_border, sky_axes
 from skysieve.plots.style import BLUE, GREY, PAGE_IN, VERMILION, CaptionedFigure, new_figure
 from skysieve.plots.zou2009.maps import HEIGHT_LABEL, fill_contours, region_box, show_footprint
 from skysieve.tails.paper.outline import Outline
@@ -49,17 +48,14 @@ def robustness_figures(outlines: Mapping[str, Outline]) -> Iterator[CaptionedFig
     rows = -(-len(outlines) // _COLUMNS)
     height = float(np.clip(1.45 * (y1 - y0) / (x1 - x0), 0.6, 2))
     figure = new_figure(PAGE_IN, rows * (height + 0.3) + 0.5)
+    layout = figure.add_gridspec(rows, _COLUMNS)
     for number, (label, outline) in enumerate(outlines.items()):
-        axes = figure.add_subplot(rows, _COLUMNS, number + 1)
-        label_sky(axes, outline.sky.grid.projection, box)
+        lowest, leftmost = number + _COLUMNS >= len(outlines), number % _COLUMNS == 0
+        axes = sky_axes(figure, outline.sky.grid, layout[number], box, lowest, leftmost)
         show_footprint(axes, outline.sky)
         contours = fill_contours(axes, outline.sky, outline.level_sigma, box)
         draw_border(axes, outline.sky.grid, outline.arm_pixels, BLUE)
         axes.set_title(label, size="small")
-        if number % _COLUMNS:
-            axes.set(ylabel="", yticklabels=[])
-        if number + _COLUMNS < len(outlines):
-            axes.set(xlabel="", xticklabels=[])
     figure.colorbar(contours, ax=figure.axes, label=HEIGHT_LABEL, format="%g", shrink=0.6)
     caption = (
         "The contours in R0 with one choice changed at a time. Trust only features that persist. "

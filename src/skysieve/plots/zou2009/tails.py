@@ -8,8 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
-from skysieve.plots.panels import box_around, colour_bar, draw_border
-from skysieve.plots.sky import label_sky, show_image
+from skysieve.plots.sky import box_around, colour_bar, draw_border, show_image, sky_axes
 from skysieve.plots.style import BLUE, GREEN, GREY, PAGE_IN, VERMILION, CaptionedFigure, new_figure
 from skysieve.plots.zou2009.maps import show_footprint
 from skysieve.tails.paper.outline import BOTH_TAILS, CLUSTER, Outline
@@ -21,28 +20,29 @@ _ARM_STYLES = ((BLUE, "o"), (VERMILION, "s"))
 def _map_and_graph(outline: Outline, titles: tuple[str, str]) -> tuple[Figure, Axes, Axes]:
     grid = outline.sky.grid
     figure = new_figure(PAGE_IN, 3.0)
-    sky_axes, graph = figure.subplots(1, 2, width_ratios=(1.15, 1))
+    layout = figure.add_gridspec(1, 2, width_ratios=(1.15, 1))
     near = grid.radii_deg() <= max(outline.inner_radius_deg, grid.pixel_deg)
-    label_sky(sky_axes, grid.projection, box_around(grid, outline.kept | near, margin_deg=0.6))
-    show_footprint(sky_axes, outline.sky)
-    sky_axes.set_title(titles[0], loc="left")
+    sky = sky_axes(figure, grid, layout[0], box_around(grid, outline.kept | near, margin_deg=0.6))
+    graph = figure.add_subplot(layout[1])
+    show_footprint(sky, outline.sky)
+    sky.set_title(titles[0], loc="left")
     graph.set_title(titles[1], loc="left")
-    return figure, sky_axes, graph
+    return figure, sky, graph
 
 
 def density_figures(outline: Outline, profiles: Table, clumps: Table) -> Iterator[CaptionedFigure]:
-    figure, sky_axes, graph = _map_and_graph(outline, ("(a) Inside the contour", "(b) Profiles"))
+    figure, sky, graph = _map_and_graph(outline, ("(a) Inside the contour", "(b) Profiles"))
     grid, floor = outline.sky.grid, profiles.meta["field_surface_density"]
     if outline.kept.any():
         density = np.where(outline.kept, outline.sky.surface_density_deg2, np.nan)
         # The cluster saturates, so that the arms' structure shows.
         most = density[outline.arm_pixels if outline.arms else outline.kept].max()
         limits = {"vmin": min(floor, np.nanmin(density)), "vmax": most, "interpolation": "none"}
-        image = show_image(sky_axes, grid, density, "viridis", **limits)
+        image = show_image(sky, grid, density, "viridis", **limits)
         image.set_cmap(image.cmap.with_extremes(bad="none"))
-        colour_bar(sky_axes, image, _DENSITY_LABEL, extend="max")
+        colour_bar(sky, image, _DENSITY_LABEL, extend="max")
     peaks = grid.projection.to_plane(clumps["ra"].value, clumps["dec"].value)
-    sky_axes.plot(*peaks, "+", color="k", ms=5, mew=0.8)
+    sky.plot(*peaks, "+", color="k", ms=5, mew=0.8)
     step = profiles.meta["step_deg"]
     for name, (colour, marker) in zip(dict.fromkeys(profiles["tail"]), _ARM_STYLES, strict=False):
         rows = profiles[profiles["tail"] == name]
@@ -65,12 +65,12 @@ def density_figures(outline: Outline, profiles: Table, clumps: Table) -> Iterato
 
 def luminosity_figures(outline: Outline, functions: Table, band: str) -> Iterator[CaptionedFigure]:
     titles = "(a) Where stars are counted", "(b) Luminosity functions"
-    figure, sky_axes, graph = _map_and_graph(outline, titles)
+    figure, sky, graph = _map_and_graph(outline, titles)
     meta = functions.meta
-    sky_axes.add_patch(Circle((0, 0), meta["cluster_radius_arcmin"] / 60, fill=False, zorder=3))
+    sky.add_patch(Circle((0, 0), meta["cluster_radius_arcmin"] / 60, fill=False, zorder=3))
     styles = {CLUSTER: ("k", "D"), BOTH_TAILS: (GREEN, "^")}
     for arm, style in zip(outline.arms, _ARM_STYLES, strict=False):
-        draw_border(sky_axes, outline.sky.grid, arm.pixels, style[0])
+        draw_border(sky, outline.sky.grid, arm.pixels, style[0])
         styles[arm.name] = style
     graph.axvspan(*meta["match_mag"], color="0.93")
     rows = functions[:0]
