@@ -6,7 +6,7 @@ from skysieve.workflow.staleness import PACKAGE
 
 # A package may import those of later layers only, so `tails` and `photoz` never meet.
 LAYERS = [
-    {"cli"},
+    {"cli", "api"},
     {"workflow", "report"},
     {"plots"},
     {"simulate"},

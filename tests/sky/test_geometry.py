@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from skysieve.sky.draws import position_draws
 from skysieve.sky.grid import Grid, block_sum
-from skysieve.sky.images import read_sky_image, write_sky_image
+from skysieve.sky.images import SkyImage, read_sky_image
 from skysieve.sky.projection import Projection, compass_name, position_angle_deg, separation_deg
 from skysieve.sky.track import Track
 
@@ -40,7 +40,7 @@ def test_pixels_have_true_areas_and_the_wcs_agrees(centre, tmp_path):
     expected = len(ra) * 400 / 41_253
     assert np.abs(counts - expected).max() < 4 * np.sqrt(expected)
 
-    write_sky_image(tmp_path / "map.fits", grid, counts, "", simulated=True)
+    SkyImage(grid, counts, "stars").save(tmp_path / "map.fits", simulated=True)
     world = WCS(fits.getheader(tmp_path / "map.fits")).pixel_to_world(
         *np.meshgrid(range(4), range(3))
     )

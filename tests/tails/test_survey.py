@@ -13,7 +13,7 @@ from skysieve.simulate.validation.mocks import (
     mock_stars,
 )
 from skysieve.sky.grid import Grid
-from skysieve.sky.images import write_sky_image
+from skysieve.sky.images import SkyImage
 from skysieve.sky.projection import Projection, separation_deg
 from skysieve.sky.track import Track
 from skysieve.tails.survey import survey_field
@@ -63,7 +63,9 @@ def test_a_dense_tail_is_not_masked():
 def test_a_users_mask_removes_its_sky(stars, tmp_path):
     grid = Grid(228.0, 0.5, 0.02, 200, 200, 400, 400)
     ra, _ = grid.projection.to_sky(*grid.centres())
-    write_sky_image(tmp_path / "mask.fits", grid, (ra < 229.8).astype(float), "", simulated=True)
+    SkyImage(grid, (ra < 229.8).astype(float), "usable").save(
+        tmp_path / "mask.fits", simulated=True
+    )
     settings = FootprintSettings(mask=str(tmp_path / "mask.fits"))
     field = survey_field(lambda: [stars], CENTRE, footprint=settings)
     covered = field.covers(*PLANE.to_plane(stars.ra, stars.dec))

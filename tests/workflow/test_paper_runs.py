@@ -8,7 +8,7 @@ import pytest
 import yaml
 from astropy.table import Table
 
-from skysieve.report.zou2009 import paper_chapter
+from skysieve.report.zou2009 import method_chapter
 from skysieve.sky.images import read_sky_image
 from skysieve.storage import read_json
 from skysieve.tails.field import Field
@@ -88,7 +88,7 @@ def test_the_wide_fields_surface_density_is_raised_along_the_published_track(res
 
 @pytest.mark.parametrize("name", [*CLUSTER_FIELDS, WIDE_FIELD])
 def test_the_chapter_has_its_figures_and_claims_no_detection(results, name):
-    chapter = paper_chapter(results(name) / "paper")
+    chapter = method_chapter(results(name) / "paper")
     assert ("not detections" if name == WIDE_FIELD else "too small") in chapter.findings[0]
     folders = [*chapter.figure_folders, results(name) / "figures" / "survey"]
     for kind in ("png", "pdf"):

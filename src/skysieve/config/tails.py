@@ -113,6 +113,9 @@ class TailsSettings(Section):
         "likelihood-ratio",
     )
     """The methods to run. The first one leads the report."""
+    radius_deg: float | None = Field(None, gt=0, le=75)
+    """Use only the stars this near the cluster. Default: all, or 8 for a HATS folder without
+    `regions` and for one catalogue that `clusters` share."""
     astrometry: bool = True
     """Use proper motions and parallaxes, where the catalogue has them."""
     columns: Columns = Field(default_factory=dict)

@@ -4,13 +4,11 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from skysieve.errors import InputError
-from skysieve.photoz.mixture.model import MixtureModel
-from skysieve.photoz.paper.model import ZhangModel
+from skysieve.photoz.methods import METHODS
 from skysieve.photoz.trained import RedshiftModel
 from skysieve.storage import BundleFormat, PathLike
 
 _FORMAT = BundleFormat("photoz model", 1)
-_MODELS: dict[str, type[RedshiftModel]] = {"mixture": MixtureModel, "paper": ZhangModel}
 
 
 @dataclass(frozen=True)
@@ -31,4 +29,4 @@ class SavedModel:
                 f"{path} holds a `{details['method']}` model, but the run asks for `{method}`. "
                 f"Set `methods: [{details['method']}]`."
             )
-        return cls(_FORMAT.load(path, _MODELS[details["method"]]), details["metrics"])
+        return cls(_FORMAT.load(path, METHODS[details["method"]].load("model")), details["metrics"])

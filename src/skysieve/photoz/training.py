@@ -1,12 +1,15 @@
 """Trains either method on a catalogue of galaxies with redshifts."""
 
-from skysieve.catalog.galaxies import Galaxies
-from skysieve.config.photoz import GalaxyCuts, MixtureSettings, PaperNetworkSettings
+import logging
+
+from skysieve.catalog.galaxies import Galaxies, GalaxyCatalog
+from skysieve.config.photoz import GalaxyCuts, MixtureSettings, PaperNetworkSettings, PhotozSettings
 from skysieve.photoz.features import Inputs
-from skysieve.photoz.mixture.training import train_mixture
-from skysieve.photoz.paper.training import train_zhang
-from skysieve.photoz.sample import choose_kind, good_spectra, measurements_of
+from skysieve.photoz.methods import METHODS
+from skysieve.photoz.sample import choose_kind, gather_training, good_spectra, measurements_of
 from skysieve.photoz.trained import Trained
+
+logger = logging.getLogger(__name__)
 
 
 def train_model(
@@ -23,8 +26,26 @@ def train_model(
     settings = settings or MixtureSettings()
     spectra = good_spectra(galaxies, cuts or GalaxyCuts())
     measured = measurements_of(galaxies, choose_kind(galaxies, magnitudes))[spectra.kept]
-    use_errors = isinstance(settings, MixtureSettings) and settings.use_errors
+    use_errors = getattr(settings, "use_errors", False)
     inputs = Inputs.choose(measured, reference_band, use_errors, settings.use_sizes)
-    if isinstance(settings, MixtureSettings):
-        return train_mixture(galaxies, inputs, spectra, settings, seed, threads)
-    return train_zhang(galaxies, inputs, spectra, settings, seed, threads)
+    (method,) = (each for each in METHODS.values() if isinstance(settings, each.settings))
+    trained: Trained = method.load("trainer")(galaxies, inputs, spectra, settings, seed, threads)
+    return trained
+
+
+def train_method(
+    method: str, catalog: GalaxyCatalog, settings: PhotozSettings, seed: int, threads: int = 1
+) -> Trained:
+    """Train as a config asks."""
+    trained = train_model(
+        gather_training(catalog),
+        getattr(settings, method),
+        cuts=settings.cuts,
+        magnitudes=settings.magnitudes,
+        reference_band=settings.photometry.reference_band,
+        seed=seed,
+        threads=threads,
+    )
+    for note in trained.metrics["notes"]:
+        logger.info("%s: %s", method, note)
+    return trained

@@ -1,11 +1,14 @@
 """The order of a run's chapters."""
 
 from collections.abc import Mapping
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from skysieve.report.content import Chapter
+from skysieve.report.page import findings_text, render_page
 from skysieve.storage import read_json
+from skysieve.tails.methods import METHODS
 
 
 def _tails(folder: Path, methods: list[str]) -> list[Chapter]:
@@ -13,12 +16,12 @@ def _tails(folder: Path, methods: list[str]) -> list[Chapter]:
     from skysieve.report.catalog import catalog_chapter
     from skysieve.report.king import king_chapter
     from skysieve.report.tails import tails_chapters
-    from skysieve.report.zou2009 import paper_chapter
 
     chapters = []
     for method, chapter in zip(methods, tails_chapters(folder, methods), strict=True):
         own = [king_chapter(folder / method)]
-        own += [paper_chapter(folder / method)] if method == "paper" else []
+        if module := METHODS[method].chapters:
+            own.append(import_module(module).method_chapter(folder / method))
         chapters += [chapter, *(own if method == methods[0] else map(Chapter.as_detail, own))]
     return [*chapters, catalog_chapter(folder / "catalog.json", [folder / "figures" / "survey"])]
 
@@ -28,6 +31,13 @@ def _photoz(folder: Path, methods: list[str]) -> list[Chapter]:
 
     leading, *others = photoz_chapters(folder, methods)
     return [leading, *map(Chapter.as_detail, others)]
+
+
+def write_report(results: Path, config: Mapping[str, Any], output: Path) -> None:
+    """Write report.html and findings.txt in `output`, from the files in `results`."""
+    chapters, simulated = run_chapters(results, config)
+    (output / "report.html").write_text(render_page(chapters, config, simulated), encoding="utf-8")
+    (output / "findings.txt").write_text(findings_text(chapters, simulated), encoding="utf-8")
 
 
 def run_chapters(results: Path, config: Mapping[str, Any]) -> tuple[list[Chapter], list[str]]:

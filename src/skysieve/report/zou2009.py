@@ -10,7 +10,7 @@ from skysieve.report.content import Chapter, Table
 from skysieve.storage import read_json
 
 
-def paper_chapter(method_folder: Path) -> Chapter:
+def method_chapter(method_folder: Path) -> Chapter:
     measured = read_json(method_folder / "measurements.json")
     training = read_json(method_folder / "training.json")
 

@@ -1,5 +1,7 @@
 """Sky images as FITS files."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from astropy.io import fits
 
@@ -9,18 +11,23 @@ from skysieve.sky.grid import Grid
 from skysieve.storage import PathLike
 
 
-def write_sky_image(
-    path: PathLike, grid: Grid, image: Floats, unit: str, simulated: bool, quantity: str = ""
-) -> None:
-    header = fits.Header(grid.wcs_cards())
-    header["BUNIT"] = unit
-    header["BTYPE"] = quantity
-    header["SIMULATE"] = (simulated, "made from simulated data")
-    fits.writeto(path, image.astype(np.float32), header, overwrite=True)
+@dataclass(frozen=True)
+class SkyImage:
+    grid: Grid
+    values: Floats
+    quantity: str
+    unit: str = ""
+
+    def save(self, path: PathLike, simulated: bool) -> None:
+        header = fits.Header(self.grid.wcs_cards())
+        header["BUNIT"] = self.unit
+        header["BTYPE"] = self.quantity
+        header["SIMULATE"] = (simulated, "made from simulated data")
+        fits.writeto(path, self.values.astype(np.float32), header, overwrite=True)
 
 
 def read_sky_image(path: PathLike) -> tuple[Grid, Floats]:
-    """Read what `write_sky_image` wrote."""
+    """Read what `SkyImage.save` wrote."""
     image, header = fits.getdata(path, header=True, memmap=False)
     west, south = (round(header[f"CRPIX{axis}"] - 0.5) for axis in (1, 2))
     centre = header["CRVAL1"], header["CRVAL2"]

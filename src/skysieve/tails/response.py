@@ -8,6 +8,7 @@ from scipy.optimize import isotonic_regression
 
 from skysieve.arrays import Floats
 from skysieve.errors import InputError
+from skysieve.storage import Record
 from skysieve.tails.candidates import Contrast
 from skysieve.tails.scores import Model
 
@@ -16,7 +17,7 @@ _STARS_PER_BIN = 60
 
 
 @dataclass(frozen=True)
-class Response:
+class Response(Record):
     member_weights: Floats
     """The candidates' weights."""
     membership: Floats

@@ -1,7 +1,7 @@
 """What a method says of each star, and the sums of it that maps are made from."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from importlib import import_module
 from typing import Protocol, Self
 
 import numpy as np
@@ -10,6 +10,7 @@ from skysieve.arrays import Bools, Floats, Ints
 from skysieve.catalog.stars import Stars
 from skysieve.sky.grid import Grid
 from skysieve.storage import BundleFormat, PathLike
+from skysieve.tails.methods import method_named
 
 _FORMAT = BundleFormat("set of pixel sums", 1)
 
@@ -40,13 +41,8 @@ class Model(Protocol):
     def save(self, path: PathLike) -> None: ...
 
 
-def model_module(method: str) -> str:
-    """Name the module with a method's `load`. A job imports only its own method's code."""
-    return f"skysieve.tails.{method.replace('-', '_')}.model"
-
-
 def load_model(method: str, path: PathLike) -> Model:
-    model: Model = import_module(model_module(method)).load(path)
+    model: Model = method_named(method).module("model").load(path)
     return model
 
 
@@ -84,6 +80,11 @@ class Sums:
         flat = self.powers.reshape(4, -1)
         occupied = np.flatnonzero(flat[0])
         _FORMAT.write(path, {"pixels": occupied, "powers": flat[:, occupied]}, asdict(self.grid))
+
+    @classmethod
+    def merged(cls, paths: Sequence[PathLike]) -> Self:
+        """Add up the regions' files."""
+        return sum(map(cls.load, paths[1:]), cls.load(paths[0]))
 
     @classmethod
     def load(cls, path: PathLike) -> Self:

@@ -1,5 +1,8 @@
 """Scoring one region's stars, batch by batch."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -38,3 +41,10 @@ def score_region(region: PathLike, model: Model, field: Field, output: PathLike)
             columns = [*batch.columns, _as_arrow(scores.probability), _as_arrow(scores.weight)]
             writer.write_batch(pa.RecordBatch.from_arrays(columns, schema=schema))
     return sums
+
+
+def gather_scores(parts: Sequence[PathLike], folder: Path) -> None:
+    """Make the regions' scores one Parquet folder, without a second copy on disk."""
+    folder.mkdir()
+    for part in map(Path, parts):
+        (folder / part.name).hardlink_to(part)

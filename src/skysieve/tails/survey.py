@@ -8,7 +8,7 @@ import numpy as np
 
 from skysieve.arrays import Bools, Floats
 from skysieve.catalog.stars import Stars
-from skysieve.config.tails import Cluster, FootprintSettings, SampleSettings
+from skysieve.config.tails import Cluster, FootprintSettings, SampleSettings, TailsSettings
 from skysieve.errors import InputError
 from skysieve.sky.footprint import find_footprint, rough_density
 from skysieve.sky.grid import Grid, block_sum
@@ -17,6 +17,7 @@ from skysieve.sky.smoothing import local_plane, ratio
 from skysieve.tails.field import Field
 from skysieve.tails.overdensities import find_overdensities
 from skysieve.tails.radii import derive_radii
+from skysieve.tails.sample import Sample, draw_sample
 
 logger = logging.getLogger(__name__)
 
@@ -32,6 +33,13 @@ _MOST_FINE_PIXELS = 4_000_000
 _CORE_PIXELS_A_SIDE = 600
 
 StarStream = Callable[[], Iterable[Stars]]
+
+
+def survey_target(stream: StarStream, settings: TailsSettings, seed: int) -> tuple[Field, Sample]:
+    """Describe the field around the cluster, and draw the stars that the methods learn from."""
+    assert settings.cluster is not None
+    field = survey_field(stream, settings.cluster, settings.sample, settings.footprint)
+    return field, draw_sample(stream(), field, seed)
 
 
 def survey_field(

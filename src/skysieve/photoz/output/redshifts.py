@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from skysieve.catalog.galaxies import Galaxies
 from skysieve.photoz.estimates import REDSHIFT_EDGES, Estimates, Flag
+from skysieve.photoz.evaluation import HeldOut
 from skysieve.photoz.output.qp import TableWriter, start_qp_file
 from skysieve.photoz.trained import RedshiftModel
 
@@ -36,6 +37,13 @@ def estimate_in_chunks(
                     ids, job = pending.popleft()
                     yield ids, job.result()
         yield from ((ids, job.result()) for ids, job in pending)
+
+
+def held_out_chunks(
+    held_out: HeldOut, training: Iterable[Galaxies]
+) -> Iterator[tuple[pa.Array, Estimates]]:
+    """Yield the training galaxies' ids and estimates."""
+    yield pa.concat_arrays([batch.id for batch in training]), held_out.estimates
 
 
 def redshift_table(ids: pa.Array, estimates: Estimates, with_p_early: bool = True) -> pa.Table:

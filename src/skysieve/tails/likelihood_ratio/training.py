@@ -14,7 +14,8 @@ from skysieve.network.perceptron import Architecture, Perceptron
 from skysieve.network.trainer import Examples, Schedule, train
 from skysieve.sky.draws import position_draws
 from skysieve.sky.projection import Projection
-from skysieve.tails.candidates import FOLDS, Contrast, fold_of
+from skysieve.tails.candidates import FOLDS, Contrast, fold_of, select_contrast
+from skysieve.tails.field import Field
 from skysieve.tails.likelihood_ratio.inputs import Ridge, has_bands, photometry
 from skysieve.tails.likelihood_ratio.model import (
     BandSet,
@@ -22,6 +23,7 @@ from skysieve.tails.likelihood_ratio.model import (
     LikelihoodRatio,
     TrainingArea,
 )
+from skysieve.tails.sample import Sample
 
 logger = logging.getLogger(__name__)
 
@@ -82,6 +84,15 @@ def choose_band_sets(contrast: Contrast, reference_band: str) -> list[tuple[str,
         if reference_band in each and has_bands(contrast.candidates, each).sum() >= _LEAST_STARS
     ]
     return sorted(dict.fromkeys([*learnable, (reference_band,)]), key=len, reverse=True)
+
+
+def train_on_sample(
+    sample: Sample, field: Field, settings: LikelihoodRatioSettings, seed: int, threads: int
+) -> tuple[LikelihoodRatio, Contrast]:
+    contrast = select_contrast(sample, field, settings.max_members, settings.max_field_stars)
+    band = sample.near.reference_band
+    model = train_likelihood_ratio(contrast, field.projection, band, settings, seed, threads)
+    return model, contrast
 
 
 def train_likelihood_ratio(

@@ -8,9 +8,11 @@ from scipy import ndimage
 
 from skysieve.arrays import Floats
 from skysieve.config.tails import FilterSettings
-from skysieve.tails.candidates import FOLDS, Contrast, fold_of
+from skysieve.tails.candidates import FOLDS, Contrast, fold_of, select_contrast
 from skysieve.tails.diagram import Diagram
+from skysieve.tails.field import Field
 from skysieve.tails.matched_filter.model import MatchedFilter
+from skysieve.tails.sample import Sample
 
 logger = logging.getLogger(__name__)
 
@@ -55,3 +57,10 @@ def train_matched_filter(
     _, sigmas, best = max(trials, key=lambda trial: trial[0])
     logger.info("The matched filter is smoothed by %g mag, and by %g mag in colour.", *sigmas)
     return best
+
+
+def train_on_sample(
+    sample: Sample, field: Field, settings: FilterSettings, seed: int, threads: int
+) -> tuple[MatchedFilter, Contrast]:
+    contrast = select_contrast(sample, field, settings.max_members, settings.max_field_stars)
+    return train_matched_filter(contrast, sample.near.reference_band, settings, seed), contrast

@@ -10,13 +10,16 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from skysieve.arrays import Bools, Floats
+from skysieve.config.tails import TailsSettings
 from skysieve.config.zou2009 import MapSettings
 from skysieve.errors import InputError
 from skysieve.sky.grid import Grid, block_sum
+from skysieve.sky.images import SkyImage
 from skysieve.sky.smoothing import ratio, weighted_gaussian
 from skysieve.storage import Record
 from skysieve.tails.field import Field
 from skysieve.tails.scores import Sums
+from skysieve.tails.tracing.excess import Excess
 
 Value = TypeVar("Value", bound=np.generic)
 logger = logging.getLogger(__name__)
@@ -168,3 +171,8 @@ def smooth_map(
         smoothing_arcmin,
         density_deg2 * total / stars,
     ).against(footprint)
+
+
+def significance_map(sums: Sums, excess: Excess, field: Field, settings: TailsSettings) -> SkyImage:
+    sky = smooth_map(sums, field, settings.paper.map, settings.smoothing_arcmin)
+    return SkyImage(sky.grid, sky.significance, "standard deviations above the background")

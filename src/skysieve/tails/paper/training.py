@@ -13,6 +13,7 @@ from skysieve.network.ensemble import Ensemble, Scaling, side_by_side
 from skysieve.network.losses import SigmoidSquaredError, sigmoid
 from skysieve.network.perceptron import Architecture, Perceptron
 from skysieve.network.trainer import Examples, Fit, Schedule, train
+from skysieve.tails.candidates import Contrast, select_contrast
 from skysieve.tails.field import Field
 from skysieve.tails.paper.model import ZouModel
 from skysieve.tails.paper.output_ratio import output_ratios
@@ -122,6 +123,13 @@ def train_zou(
     return fit_model(
         select_training_set(sample, field, settings.selection), settings, seed, threads
     )
+
+
+def train_on_sample(
+    sample: Sample, field: Field, settings: TrainingSettings, seed: int, threads: int
+) -> tuple[ZouModel, Contrast]:
+    model = train_zou(sample, field, settings, seed, threads)
+    return model, select_contrast(sample, field, settings.selection.max_members)
 
 
 def cross_validated_outputs(

@@ -1,5 +1,6 @@
 """Adding tails of known density to a catalogue's sums, to see which the search finds."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
@@ -13,9 +14,11 @@ from skysieve.tails.field import Field
 from skysieve.tails.response import Response
 from skysieve.tails.scores import Scores, Sums
 from skysieve.tails.tail import Completeness, Tracing
-from skysieve.tails.tracing import corridor, detect
-from skysieve.tails.tracing.excess import subtract_background
+from skysieve.tails.tracing import corridor, detect, trace
+from skysieve.tails.tracing.excess import Excess, subtract_background
 from skysieve.tails.tracing.rings import REFERENCE_WIDTH_DEG, Rings
+
+logger = logging.getLogger(__name__)
 
 # The rms, which turns a tail by 11 deg over 5 deg: the search is not tried on straight ones alone.
 _CURVATURE_RAD_PER_DEG = 0.04
@@ -123,3 +126,14 @@ def detection_limit(
         else:
             return replace(tail, found=_LIMIT_TRIALS - misses)
     return None
+
+
+def trace_or_set_limit(
+    sums: Sums, field: Field, response: Response, settings: TracingSettings, seed: int
+) -> tuple[Tracing, Excess]:
+    """As `trace`, with the detection limit if no tail is found."""
+    tracing, excess = trace(sums, field, response, settings, seed)
+    if not tracing.tails:
+        logger.info("No tails were found. Injecting some, to set a limit.")
+        tracing = replace(tracing, limit=detection_limit(sums, field, tracing, settings, seed))
+    return tracing, excess

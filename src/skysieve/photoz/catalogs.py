@@ -1,0 +1,33 @@
+"""The two catalogues of a config, `training` and `predict`."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from skysieve.catalog.archives.planning import DownloadPlan, plan_download
+from skysieve.catalog.files import catalog_files
+from skysieve.config.archives import ArchiveSource
+from skysieve.config.photoz import PhotozSettings
+
+if TYPE_CHECKING:
+    from skysieve.catalog.galaxies import GalaxyCatalog
+
+
+def galaxy_files(key: str, settings: PhotozSettings) -> tuple[list[str], DownloadPlan | None]:
+    """Return a catalogue's files, which a simulated one lacks, and what must be downloaded."""
+    source = getattr(settings, key)
+    if isinstance(source, ArchiveSource):
+        download = plan_download(source, f"photoz.{key}")
+        return list(download.requests), download
+    return catalog_files(source, f"photoz.{key}") if isinstance(source, tuple) else [], None
+
+
+def columns_key(key: str, settings: PhotozSettings) -> str:
+    """Name the setting that maps a catalogue's columns."""
+    own = key == "predict" and settings.predict_columns is not None
+    return "predict_columns" if own else "columns"
+
+
+def open_galaxies(key: str, files: Sequence[str], settings: PhotozSettings) -> "GalaxyCatalog":
+    from skysieve.catalog.galaxies import GalaxyCatalog  # Snakemake starts sooner without it.
+
+    return GalaxyCatalog(files, getattr(settings, columns_key(key, settings)), settings.photometry)

@@ -1,0 +1,46 @@
+"""The table of methods. It names their code, so that a job imports only its own method's."""
+
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any
+
+from skysieve.config.base import Section
+from skysieve.config.photoz import MixtureSettings, PaperNetworkSettings
+
+
+@dataclass(frozen=True)
+class RedshiftMethod:
+    """A method's settings stand under its own name in `photoz`."""
+
+    settings: type[Section]
+    trainer: str
+    model: str
+    threads: int
+    """How many its training can use."""
+    soft_types: bool
+    """Whether it gives a probability of the early type."""
+
+    def load(self, part: str) -> Any:
+        """Import the `trainer` or the `model` class."""
+        return resolve_name(getattr(self, part))
+
+    def module_name(self, part: str) -> str:
+        return str(getattr(self, part)).partition(":")[0]
+
+
+METHODS = {
+    "mixture": RedshiftMethod(
+        MixtureSettings,
+        "skysieve.photoz.mixture.training:train_mixture",
+        "skysieve.photoz.mixture.model:MixtureModel",
+        threads=4,
+        soft_types=True,
+    ),
+    "paper": RedshiftMethod(
+        PaperNetworkSettings,
+        "skysieve.photoz.paper.training:train_zhang",
+        "skysieve.photoz.paper.model:ZhangModel",
+        threads=1,
+        soft_types=False,
+    ),
+}

@@ -1,0 +1,54 @@
+"""A method's last step: the cluster's structure and members, and the files that users read."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+from skysieve.config.tails import TailsSettings
+from skysieve.storage import PathLike, read_json, write_json
+from skysieve.tails.field import Field
+from skysieve.tails.king import measure_king
+from skysieve.tails.members import list_members
+from skysieve.tails.methods import METHODS
+from skysieve.tails.sample import Sample
+from skysieve.tails.scores import Model
+from skysieve.tails.summary import summarise
+from skysieve.tails.tables import member_table, track_table
+from skysieve.tails.tail import Tracing
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What the earlier steps have made of a catalogue, by one method."""
+
+    catalog: Mapping[str, Any]
+    regions: Sequence[PathLike]
+    scores: Sequence[PathLike]
+    field: Field
+    sample: Sample
+    model: Model
+    tracing: Tracing
+
+
+def write_results(method: str, evidence: Evidence, settings: TailsSettings, folder: Path) -> None:
+    field, sample, tracing = evidence.field, evidence.sample, evidence.tracing
+    simulated = evidence.catalog["simulated"]
+    counted = attrgetter(METHODS[method].king_settings)(settings)
+    scores = evidence.model.score(sample.near)
+    measure_king(sample.near, scores, field, counted, settings.king.fit).save(folder / "king.json")
+    members, diagrams = list_members(
+        evidence.regions,
+        evidence.scores,
+        field,
+        sample,
+        tracing,
+        sample.near.reference_band,
+        settings.members.min_probability,
+    )
+    member_table(members, simulated).write(folder / "members.ecsv")
+    track_table(tracing, field.projection, simulated).write(folder / "track.ecsv")
+    diagrams.save(folder / "diagrams.npz")
+    summary = summarise(tracing, field, read_json(folder / "king.json"))
+    write_json(folder / "summary.json", {"method": method, "simulated": simulated} | summary)
