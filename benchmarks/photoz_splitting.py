@@ -23,10 +23,10 @@ def main() -> None:
         galaxies, changes = gather_training(read_galaxies([path])), []
         for seed in range(10):
             found = train_model(galaxies, PaperNetworkSettings(), seed=seed).held_out
-            rows = found.tested & np.isfinite(found.z_unsplit)
+            rows = found.tested & np.isfinite(found.z_baseline)
             mixed, unsplit = (
                 point_metrics(z_phot[rows], found.z_spec[rows])
-                for z_phot in (found.estimates.z_phot, found.z_unsplit)
+                for z_phot in (found.estimates.z_phot, found.z_baseline)
             )
             changes.append({key: mixed[key] - unsplit[key] for key in ("rms", "nmad")})
         print(f"{name}: mixed less unsplit\n{pd.DataFrame(changes).agg(['mean', 'std']).round(5)}")

@@ -17,10 +17,10 @@ from threadpoolctl import threadpool_limits
 from benchmarks.catalogs import star_magnitudes
 from benchmarks.measuring import Setup, cpu_seconds, require
 from skysieve.catalog.stars import BATCH_ROWS, Stars
-from skysieve.network.ensemble import Ensemble, Scaling
+from skysieve.network.ensemble import Ensemble
+from skysieve.network.inputs import Scaling
 from skysieve.network.perceptron import Architecture, Perceptron
-from skysieve.tails.paper.inputs import Inputs
-from skysieve.tails.paper.model import ZouModel
+from skysieve.tails.paper.model import FilledMagnitudes, ZouModel
 
 _BANDS = tuple("ugriz")
 _TUNING_ROWS = 250_000
@@ -110,7 +110,7 @@ def measure(setup: Setup) -> dict[str, Any]:
     # Weights do not affect the time, so they are left untrained.
     networks = [Perceptron.random(Architecture((5, 10, 10, 1), "logsig"), rng) for _ in range(10)]
     ensemble = Ensemble(Scaling.of(pool), tuple(networks))
-    model = ZouModel(Inputs.of(stars[:_TUNING_ROWS], _BANDS), ensemble, 21)
+    model = ZouModel(FilledMagnitudes.of(stars[:_TUNING_ROWS], _BANDS), ensemble, 21)
     peers = {
         f"{form.__name__.strip('_')}, {rows} rows a call": partial(
             _in_batches, partial(_run, _session(ensemble, form)), rows

@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.catalogs import star_magnitudes
 from benchmarks.measuring import Setup, cpu_seconds, require
-from skysieve.network.ensemble import Scaling
+from skysieve.network.inputs import Scaling
 from skysieve.network.losses import Loss, SigmoidSquaredError, SquaredError
 from skysieve.network.perceptron import Architecture, Perceptron
 from skysieve.network.trainer import Examples, Fit, Schedule, train

@@ -5,7 +5,8 @@ import pytest
 from scipy.optimize import least_squares
 from scipy.special import expit
 
-from skysieve.network.ensemble import Ensemble, Scaling, side_by_side
+from skysieve.network.ensemble import Ensemble, side_by_side
+from skysieve.network.inputs import Scaling
 from skysieve.network.losses import CrossEntropy, SigmoidSquaredError, SquaredError
 from skysieve.network.perceptron import Architecture, Perceptron, fill_jacobian, signal_buffers
 from skysieve.network.trainer import Examples, Schedule, train

@@ -4,7 +4,8 @@ from scipy import special, stats
 
 from skysieve.photoz import distributions
 from skysieve.photoz.distributions import LEVELS, Calibration
-from skysieve.photoz.metrics import distribution_metrics, equal_bins, point_metrics, split_gain
+from skysieve.photoz.metrics import distribution_metrics, equal_bins, point_metrics
+from skysieve.photoz.paper.training import split_gain
 
 
 def normal(count, mean=0.5, sigma=0.02):

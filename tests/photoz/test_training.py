@@ -12,7 +12,7 @@ from skysieve.errors import InputError
 from skysieve.photoz import sample
 from skysieve.photoz.metrics import all_metrics, point_metrics
 from skysieve.photoz.paper.regression import SET_SIZES
-from skysieve.photoz.splits import shuffled_places
+from skysieve.photoz.sample import shuffled_places
 from skysieve.photoz.training import train_model
 
 QUICK = MixtureSettings(folds=3, repeats=2, max_epochs=15)

@@ -6,7 +6,7 @@ import pytest
 
 from skysieve.catalog.galaxies import read_galaxies
 from skysieve.config.photoz import MixtureSettings
-from skysieve.photoz.paper.types import TypeClusters
+from skysieve.photoz.paper.model import TypeClusters
 from skysieve.photoz.sample import gather_training
 from skysieve.photoz.training import train_model
 

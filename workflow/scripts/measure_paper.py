@@ -12,8 +12,12 @@ from skysieve.tails.paper.luminosity import (
     probable_members,
 )
 from skysieve.tails.paper.maps import PaperMap
-from skysieve.tails.paper.measurements import summarise
-from skysieve.tails.paper.profiles import cleaned_density_deg2, clumps, radial_profiles
+from skysieve.tails.paper.measurements import (
+    cleaned_density_deg2,
+    clumps,
+    radial_profiles,
+    summarise,
+)
 from skysieve.workflow.job import run_job
 
 with run_job(globals()) as job:

@@ -14,7 +14,7 @@ from skysieve.workflow.job import run_job
 
 with run_job(globals()) as job:
     catalog, sky = read_json(job.input.catalog), PaperMap.load(job.input.map)
-    outline, field = Outline.load(job.input.outline, sky), Field.load(job.input.field)
+    outline, field = Outline.load(job.input.outline), Field.load(job.input.field)
     profiles, clumps, functions = (
         Table.read(job.input[name], format="ascii.ecsv")
         for name in ("profiles", "clumps", "luminosity")

@@ -4,7 +4,7 @@ from skysieve.plots.style import save_figures
 from skysieve.plots.zou2009.studies import robustness_figures
 from skysieve.storage import read_json
 from skysieve.tails.field import Field
-from skysieve.tails.paper.comparison import compare_outlines, variant_outlines
+from skysieve.tails.paper.robustness import compare_outlines, variant_outlines
 from skysieve.tails.scores import Sums
 from skysieve.workflow.job import run_job
 

@@ -3,35 +3,19 @@
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Self, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from skysieve.arrays import Floats
+from skysieve.network.inputs import Scaling
 from skysieve.network.perceptron import Perceptron, signal_buffers
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 _BLOCK_ROWS = 4096
-
-
-@dataclass(frozen=True)
-class Scaling:
-    mean: Floats
-    deviation: Floats
-
-    @classmethod
-    def of(cls, features: Floats) -> Self:
-        """Measure (rows, features), which must be finite."""
-        deviation = features.std(axis=0, dtype=np.float64)
-        return cls(features.mean(axis=0, dtype=np.float64), np.where(deviation > 0, deviation, 1))
-
-    def __call__(self, features: Floats) -> Floats:
-        centred = np.subtract(features, self.mean, dtype=np.float32)
-        scaled: Floats = np.divide(centred, self.deviation, dtype=np.float32)
-        return scaled
 
 
 @dataclass(frozen=True)

@@ -27,8 +27,8 @@ class HeldOut(Record):
     colours: Floats
     """Two colours that show the types, shaped (rows, 2): u-r and g-r, or their like."""
     colour_names: tuple[str, ...]
-    z_unsplit: Floats
-    """For `paper`, on its test set, the estimate of the one network for all types. Else NaN."""
+    z_baseline: Floats | None = None
+    """A simpler estimate that the method compares itself with. NaN outside its own test set."""
 
     def metrics(self) -> dict[str, Any]:
         estimates, z_spec = self.estimates[self.tested], self.z_spec[self.tested]

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from skysieve.arrays import Floats
+from skysieve.catalog.stars import usual_reference_band
 from skysieve.errors import InputError
 from skysieve.photoz.measurements import RADII, Measurements, colours_of
 
@@ -39,7 +40,7 @@ class Inputs:
                 f"Redshifts need colours, but most training galaxies have {measured.kind} "
                 f"magnitudes in {', '.join(bands) or 'no band'} only. Check `columns`."
             )
-        reference_band = reference_band or ("r" if "r" in bands else bands[len(bands) // 2])
+        reference_band = reference_band or usual_reference_band(bands)
         if reference_band not in bands:
             raise InputError(
                 f"photometry.reference_band: most training galaxies have no {reference_band} "

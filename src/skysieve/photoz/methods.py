@@ -19,9 +19,13 @@ class RedshiftMethod:
     """How many its training can use."""
     soft_types: bool
     """Whether it gives a probability of the early type."""
+    report: str | None = None
+    """A function from its metrics to a `Chapter`, whose parts join the shared ones."""
+    remarks: str | None = None
+    """A dictionary of what the shared figures' captions gain, by the figure's name."""
 
     def load(self, part: str) -> Any:
-        """Import the `trainer` or the `model` class."""
+        """Import what the field `part` names."""
         return resolve_name(getattr(self, part))
 
     def module_name(self, part: str) -> str:
@@ -42,5 +46,7 @@ METHODS = {
         "skysieve.photoz.paper.model:ZhangModel",
         threads=1,
         soft_types=False,
+        report="skysieve.report.zhang2009:own_parts",
+        remarks="skysieve.plots.zhang2009:REMARKS",
     ),
 }

@@ -75,9 +75,3 @@ def bootstrap_rms(errors: Sequence[Floats], samples: int, seed: int) -> Floats:
     draws = (squares[:, rng.integers(count, size=count)].mean(axis=1) for _ in range(samples))
     values: Floats = np.sqrt(list(draws))
     return values
-
-
-def split_gain(unsplit: Floats, mixed: Floats, samples: int, seed: int) -> dict[str, float]:
-    """Compare two sets of dz for the same galaxies. `gain` is the rms that splitting saves."""
-    gains = np.subtract(*bootstrap_rms([unsplit, mixed], samples, seed).T)
-    return {"count": len(mixed), "gain": rms(unsplit) - rms(mixed), "error": float(gains.std())}

@@ -121,3 +121,10 @@ def good_spectra(galaxies: Galaxies, cuts: GalaxyCuts) -> Selection:
     if np.ptp(redshifts_of(galaxies)[selection.kept]) == 0:
         raise InputError("Every galaxy in photoz.training has the same redshift. Check `columns`.")
     return selection
+
+
+def shuffled_places(object_keys: Ints, seed: int | tuple[int, ...]) -> Ints:
+    """Return each row's object's place in a random order, so that splits keep it whole."""
+    objects, index = np.unique(object_keys, return_inverse=True)
+    places: Ints = np.random.default_rng(seed).permutation(len(objects))[index]
+    return places

@@ -6,19 +6,11 @@ from typing import Self
 import numpy as np
 
 from skysieve.arrays import Floats
-from skysieve.network.ensemble import Scaling
+from skysieve.network.inputs import Scaling
 
 MAX_FAINTER_MAG = 1.0
 """A galaxy that is more than this past the training set's faint end gets no estimate."""
 _LEAST_WIDENING, _MOST_WIDENING, _WIDENING_PER_SPREAD = 1.2, 3.0, 0.4
-
-
-def robust_scaling(values: Floats) -> Scaling:
-    """Scale by each column's median, and the half-width of its central 68%."""
-    low, median, high = np.quantile(values, [0.16, 0.5, 0.84], axis=0)
-    spread = np.where(high > low, (high - low) / 2, values.std(axis=0))
-    # A constant column still has the spread of its rounding errors.
-    return Scaling(median, np.maximum(spread, 1e-3))
 
 
 @dataclass(frozen=True)
@@ -32,7 +24,7 @@ class TrainingRange:
     @classmethod
     def of(cls, features: Floats) -> Self:
         """A few stray galaxies teach a network nothing, so they do not extend the range."""
-        spread = robust_scaling(features).deviation
+        spread = Scaling.robust(features).deviation
         stray = max(2, len(features) // 1000)
         ordered = np.sort(features, axis=0)
         low = np.maximum(ordered[0], ordered[stray] - spread)

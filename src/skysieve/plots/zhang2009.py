@@ -1,4 +1,4 @@
-"""The counterpart of Table 1 of Zhang et al., as a figure."""
+"""The counterparts of Zhang et al. (2009): their Table 1, and which figures match theirs."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,6 +6,14 @@ from typing import Any
 from skysieve.photoz.paper.layout import PAPER_RMS, PATTERNS, pattern_title
 from skysieve.plots.photoz.types import TYPE_COLOURS
 from skysieve.plots.style import GREY, PAGE_IN, CaptionedFigure, new_figure
+
+REMARKS = {
+    "redshifts": "The last panel is one network for both types. These are the counterparts of "
+    "Figures 6 to 8 of Zhang et al.",
+    "type-colours": "This is the counterpart of Figures 2 to 4 of Zhang et al.",
+    "type-plane": "This is the counterpart of Figure 5 of Zhang et al.",
+}
+"""What the captions of the shared figures gain, by the figure's name."""
 
 
 def table_figures(summary: dict[str, Any]) -> Iterator[CaptionedFigure]:

@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from skysieve.photoz.estimates import FLAG_MEANINGS
-from skysieve.photoz.evaluation import U_R_CUT
+from skysieve.photoz.methods import METHODS
 from skysieve.photoz.metrics import OUTLIER_LIMIT
-from skysieve.photoz.paper.layout import PAPER_RMS
 from skysieve.report.catalog import file_tables, mapping_table
 from skysieve.report.content import Chapter, Table
 from skysieve.storage import read_json
@@ -23,8 +22,6 @@ _METRICS = {
     "coverage_95": ("95% covers", ".1%"),
     "cde_loss": ("CDE loss", ".2f"),
 }
-# The bootstrap error leaves out the luck of training, so two errors would be too few.
-_SIGNIFICANT_ERRORS = 3
 
 
 def _metrics_table(metrics: Mapping[str, Any]) -> Table:
@@ -40,24 +37,6 @@ def _metrics_table(metrics: Mapping[str, Any]) -> Table:
     )
     header = ["", *(title for title, _ in _METRICS.values())]
     return Table("Accuracy on galaxies that were not trained on", header, rows, note)
-
-
-def _sets_table(metrics: Mapping[str, Any]) -> Table:
-    samples = metrics["samples"]
-    sets = ("training", "validation", "test")
-    mixed = {name: samples["early"][name] + samples["late"][name] for name in sets}
-    rows = [
-        [
-            name.capitalize(),
-            *(f"{sample[part]:,}" for part in sets),
-            f"{sample['rms']:.4f}",
-            f"{PAPER_RMS[name]:.4f}",
-        ]
-        for name, sample in {**samples, "mixed": mixed | {"rms": metrics["rms"]}}.items()
-    ]
-    header = ("Network", "Training", "Validation", "Test", "Test rms", "Zhang et al.")
-    note = "The paper's figures are for 375,929 galaxies of SDSS DR5, with both Petrosian radii."
-    return Table("One network, and one for each type", header, rows, note)
 
 
 def _flags_table(counts: Mapping[str, Any]) -> Table:
@@ -99,32 +78,17 @@ def _findings(metrics: Mapping[str, Any], counts: Mapping[str, Any]) -> Iterator
             f"The accuracy above does not hold for flagged rows: {flags['OUT_OF_RANGE']:,} lie "
             f"outside the training set's range, and {flags['MISSING_INPUT']:,} lack an input."
         )
-    if split := metrics.get("split_gain"):
-        gain, error = split["gain"], split["error"]
-        verdict = "helps" if gain > 0 else "does harm"
-        verdict = (
-            verdict if abs(gain) > _SIGNIFICANT_ERRORS * error else "makes no clear difference"
-        )
-        yield (
-            f"A network for each type {verdict}: on the same test galaxies it changes the rms by "
-            f"{-gain:+.5f} \u00b1 {error:.5f}."
-        )
 
 
 def _method_chapter(folder: Path) -> Chapter:
     metrics, counts = read_json(folder / "metrics.json"), read_json(folder / "redshifts.json")
-    notes, tables = list(metrics["notes"]), [_metrics_table(metrics)]
-    if cut := metrics.get("colour_cut"):
-        notes.append(
-            f"k-means and the cut at u-r = {U_R_CUT} agree on {cut['agreement']:.1%} of the "
-            f"galaxies: {cut['early_but_blue']:,} early types are bluer than the cut, and "
-            f"{cut['late_but_red']:,} late types are redder."
-        )
-    if "samples" in metrics:
-        tables.append(_sets_table(metrics))
+    method = METHODS[metrics["method"]]
+    own = method.load("report")(metrics) if method.report else Chapter("")
+    findings, notes = [*_findings(metrics, counts), *own.findings], [*metrics["notes"], *own.notes]
+    tables = [_metrics_table(metrics), *own.tables]
     tables += [_flags_table(counts), _cuts_table(metrics["cuts"], metrics["sample_size"])]
     title = f"Galaxy types and redshifts: {metrics['method']}"
-    return Chapter(title, list(_findings(metrics, counts)), notes, tables, [folder / "figures"])
+    return Chapter(title, findings, notes, tables, [folder / "figures"])
 
 
 def _catalog_chapter(summary: Mapping[str, Any]) -> Chapter:

@@ -6,6 +6,7 @@ from typing import Any
 
 from skysieve.report.content import Chapter, Table
 from skysieve.storage import read_json
+from skysieve.tails.methods import METHODS
 
 
 def _length(tail: dict[str, Any]) -> str:
@@ -71,11 +72,7 @@ def _tail_table(summaries: dict[str, dict[str, Any]]) -> Table:
         "degree of a tail 0.15 deg wide stands at 1 sigma: lower is better. Densities assume that "
         "the tails' stars are like the cluster's."
     )
-    if "paper" in summaries:
-        note += (
-            " The paper's networks are calibrated on the stars that trained them, so its "
-            "densities and noise are somewhat low."
-        )
+    note = " ".join([note, *filter(None, (METHODS[method].caveat for method in summaries))])
     return Table("Tails", [*header, "Stars per deg", "Noise (stars per deg)"], rows, note)
 
 

@@ -22,6 +22,8 @@ class Method:
     """The key of the section that says which of its stars a King profile counts."""
     chapters: str | None = None
     """A module whose `method_chapter` reports what the method's own rules add."""
+    caveat: str = ""
+    """What the report says under its table of every method's tails."""
 
     def module_name(self, part: str) -> str:
         return f"{self.package}.{part}"
@@ -40,6 +42,8 @@ METHODS = {
         map_settings=("smoothing_arcmin", "paper.map"),
         king_settings="king.paper",
         chapters="skysieve.report.zou2009",
+        caveat="The paper's networks are calibrated on the stars that trained them, so its "
+        "densities and noise are somewhat low.",
     ),
     "matched-filter": Method("skysieve.tails.matched_filter", "matched_filter"),
 }

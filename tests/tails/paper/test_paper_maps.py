@@ -15,10 +15,14 @@ from skysieve.tails.paper.luminosity import (
     luminosity_functions,
     magnitude_differences,
 )
-from skysieve.tails.paper.maps import PaperMap, median_filter, smooth_map
-from skysieve.tails.paper.measurements import summarise
+from skysieve.tails.paper.maps import median_filter, smooth_map
+from skysieve.tails.paper.measurements import (
+    cleaned_density_deg2,
+    clumps,
+    radial_profiles,
+    summarise,
+)
 from skysieve.tails.paper.outline import Outline
-from skysieve.tails.paper.profiles import cleaned_density_deg2, clumps, radial_profiles
 from skysieve.tails.scores import Sums
 from tests.king_fields import make_field
 
@@ -138,7 +142,7 @@ def test_maps_and_outlines_survive_storage(tmp_path):
     outline = outline_tails(sky, field, HIGH)
     sky.save(tmp_path / "map")
     outline.save(tmp_path / "outline")
-    stored = Outline.load(tmp_path / "outline", PaperMap.load(tmp_path / "map"))
+    stored = Outline.load(tmp_path / "outline")
     assert stored.describe() == outline.describe()
     np.testing.assert_array_equal(cleaned_density_deg2(stored), cleaned_density_deg2(outline))
 

@@ -7,12 +7,10 @@ from skysieve.catalog.stars import Stars
 from skysieve.config.zou2009 import DiagramSettings, SelectionSettings, TrainingSettings, TurnoffBox
 from skysieve.errors import InputError
 from skysieve.tails.paper.diagrams import enclosed
-from skysieve.tails.paper.inputs import FilledMagnitudes, magnitudes
-from skysieve.tails.paper.model import load
-from skysieve.tails.paper.output_ratio import output_ratios
+from skysieve.tails.paper.model import FilledMagnitudes, load, magnitudes
 from skysieve.tails.paper.search import try_architecture
 from skysieve.tails.paper.selection import in_box, select_training_set
-from skysieve.tails.paper.training import faint_limit_mag, train_zou
+from skysieve.tails.paper.training import faint_limit_mag, output_ratios, train_zou
 from skysieve.tails.sample import Sample
 from tests.paper_fields import paper_run, simulated_field
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from skysieve.arrays import Bools, Floats
 from skysieve.catalog.galaxies import Galaxies
-from skysieve.network.ensemble import Ensemble, Scaling
+from skysieve.network.ensemble import Ensemble
+from skysieve.network.inputs import Imputer, Scaling
 from skysieve.network.mixture_loss import mixture_parameters
 from skysieve.photoz.distributions import (
     LEVELS,
@@ -20,7 +21,6 @@ from skysieve.photoz.distributions import (
 )
 from skysieve.photoz.estimates import Estimates
 from skysieve.photoz.features import Inputs
-from skysieve.photoz.imputation import Imputer
 from skysieve.photoz.measurements import complete_rows
 from skysieve.photoz.mixture.types import TypeMixture
 from skysieve.photoz.sample import measurements_of, not_galaxies

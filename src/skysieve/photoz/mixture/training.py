@@ -8,7 +8,8 @@ import numpy as np
 from skysieve.arrays import Bools, Floats, Ints
 from skysieve.catalog.galaxies import Galaxies
 from skysieve.config.photoz import MixtureSettings
-from skysieve.network.ensemble import Ensemble, Scaling, side_by_side
+from skysieve.network.ensemble import Ensemble, side_by_side
+from skysieve.network.inputs import Imputer, Scaling
 from skysieve.network.mixture_loss import MixtureLikelihood
 from skysieve.network.perceptron import Architecture, Perceptron
 from skysieve.network.trainer import Examples, Schedule, train
@@ -16,14 +17,18 @@ from skysieve.photoz.distributions import Calibration
 from skysieve.photoz.estimates import Estimates
 from skysieve.photoz.evaluation import HeldOut, type_colours
 from skysieve.photoz.features import Inputs
-from skysieve.photoz.imputation import Imputer
 from skysieve.photoz.measurements import complete_rows
 from skysieve.photoz.mixture.model import Encoder, MixtureModel
 from skysieve.photoz.mixture.types import TypeMixture
-from skysieve.photoz.sample import Selection, measurements_of, not_galaxies, redshifts_of
-from skysieve.photoz.splits import shuffled_places
+from skysieve.photoz.sample import (
+    Selection,
+    measurements_of,
+    not_galaxies,
+    redshifts_of,
+    shuffled_places,
+)
 from skysieve.photoz.trained import Trained
-from skysieve.photoz.training_range import TrainingRange, robust_scaling
+from skysieve.photoz.training_range import TrainingRange
 
 # Past these sizes the fits no longer change, while time and memory would keep growing.
 _MOST_ROWS_PER_NETWORK, _MOST_ROWS_FOR_TYPES = 300_000, 50_000
@@ -113,7 +118,7 @@ def train_mixture(
     colours, colour_names = type_colours(inputs.mags(values), inputs.bands)
     types = TypeMixture.fit(inputs.traits(values[typed]), colours[typed, 0])
     features = inputs.features(values[selection.kept])
-    encoder, limits = Encoder(inputs, types, robust_scaling(features)), TrainingRange.of(features)
+    encoder, limits = Encoder(inputs, types, Scaling.robust(features)), TrainingRange.of(features)
     scaling = Scaling.of(encoder(values[selection.kept]))
     inside = limits.widening(inputs.features(values)) == 1
 
@@ -124,7 +129,8 @@ def train_mixture(
     layers = settings.hidden_layers or hidden_layers_for(len(np.unique(places[selection.kept])))
     fit = partial(_fit_network, encoder, scaling, values, redshifts, layers, settings)
     ensemble = Ensemble(scaling, tuple(side_by_side(fit, tasks, threads)))
-    model = MixtureModel(encoder, Imputer.fit(values[selection.kept & inside]), limits, ensemble)
+    imputer = Imputer.fit(values[selection.kept & inside], least_variance=1e-6)
+    model = MixtureModel(encoder, imputer, limits, ensemble)
 
     trained_on = np.isin(places, places[selection.kept])
     raw = model.raw_quantiles(values, unseen | ~trained_on)
@@ -147,7 +153,6 @@ def train_mixture(
         inputs.magnitude(values),
         colours,
         colour_names,
-        np.full(len(values), np.nan, np.float32),
     )
     traits = "colours and concentration" if inputs.has_concentration else "colours alone"
     notes = [

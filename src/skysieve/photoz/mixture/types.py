@@ -4,30 +4,18 @@ Each population is a multivariate Student's t. With Gaussians, one of the two is
 cover the galaxies whose photometry is poor.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from skysieve.arrays import Bools, Floats, Ints
+from skysieve.arrays import Bools, Floats
+from skysieve.network.inputs import missing_patterns
 
 # The likelihood of SDSS model colours peaks between 3 and 4.
 _DEGREES_OF_FREEDOM = 4
 _MOST_STEPS, _TOLERANCE = 300, 1e-6
 _LEAST_VARIANCE = 1e-6
-
-
-def missing_patterns(values: Floats) -> Iterator[tuple[Bools, Ints]]:
-    """Yield each set of known columns that occurs in (rows, columns), and the rows that have it."""
-    known = np.isfinite(values)
-    whole = known.all(axis=1)
-    if whole.any():
-        yield np.ones(values.shape[1], bool), np.flatnonzero(whole)
-    rows = np.flatnonzero(~whole)
-    patterns, index = np.unique(known[rows], axis=0, return_inverse=True)
-    for number, pattern in enumerate(patterns):
-        yield pattern, rows[index.ravel() == number]
 
 
 @dataclass(frozen=True)

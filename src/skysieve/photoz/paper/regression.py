@@ -1,19 +1,43 @@
-"""The paper's estimator: one tanh network, fitted by least squares."""
+"""The paper's estimator: one tanh network, fitted by least squares, and its three sets."""
 
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from skysieve.arrays import Floats
+from skysieve.arrays import Bools, Floats, Ints
 from skysieve.config.photoz import PaperNetworkSettings
 from skysieve.network.ensemble import Ensemble
+from skysieve.network.inputs import Scaling
 from skysieve.network.losses import SquaredError
 from skysieve.network.perceptron import Architecture, Perceptron
 from skysieve.network.trainer import Examples, Schedule, train
 from skysieve.photoz.metrics import rms
-from skysieve.photoz.splits import SetSizes, Split
-from skysieve.photoz.training_range import TrainingRange, robust_scaling
+from skysieve.photoz.training_range import TrainingRange
+
+
+@dataclass(frozen=True)
+class Split:
+    training: Bools
+    validation: Bools
+    test: Bools
+
+
+@dataclass(frozen=True)
+class SetSizes:
+    training: int
+    validation: int
+    test: int
+
+    def split(self, places: Ints, members: Bools) -> Split:
+        """Split `members` in these sizes, or in these proportions if there are too few."""
+        objects, index = np.unique(places[members], return_inverse=True)
+        scale = min(1, len(objects) / (self.training + self.validation + self.test))
+        edges = np.round(scale * np.cumsum([self.training, self.validation]))
+        part = np.full(len(places), -1)
+        part[members] = np.digitize(index, edges)
+        return Split(part == 0, part == 1, part == 2)
+
 
 # Zhang, Li & Zhao (2009).
 SET_SIZES = {
@@ -43,7 +67,7 @@ class Regression:
     ) -> Self:
         limits = TrainingRange.of(features[split.training])
         features = limits.clip(features)
-        scaling = robust_scaling(features[split.training])
+        scaling = Scaling.robust(features[split.training])
         centre, spread = (
             redshifts[split.training].mean(),
             max(redshifts[split.training].std(), 1e-6),

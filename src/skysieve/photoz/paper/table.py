@@ -13,26 +13,23 @@ from skysieve.errors import InputError
 from skysieve.network.ensemble import side_by_side
 from skysieve.photoz.features import Inputs
 from skysieve.photoz.measurements import complete_rows
-from skysieve.photoz.metrics import bootstrap_rms, point_metrics, split_gain
+from skysieve.photoz.metrics import bootstrap_rms, point_metrics
 from skysieve.photoz.paper.layout import KINDS, PATTERNS, SAMPLES
 from skysieve.photoz.paper.regression import SET_SIZES, Regression
-from skysieve.photoz.paper.training import fit_types, paper_samples
+from skysieve.photoz.paper.training import fit_types, paper_samples, split_gain
 from skysieve.photoz.sample import (
     Selection,
     choose_kind,
     kinds_of,
     measurements_of,
     redshifts_of,
+    shuffled_places,
 )
-from skysieve.photoz.splits import shuffled_places
-from skysieve.storage import BundleFormat, PathLike
-
-_SAMPLE_FORMAT = BundleFormat("Table 1 sample", 1)
-_CELL_FORMAT = BundleFormat("Table 1 cell", 1)
+from skysieve.storage import Record
 
 
 @dataclass(frozen=True)
-class TableSample:
+class TableSample(Record):
     """The galaxies that have every input, so that all cells share their sets."""
 
     features: dict[str, Floats]
@@ -78,30 +75,12 @@ class TableSample:
             shuffled_places(galaxies.object_key, seed)[kept],
         )
 
-    def save(self, path: PathLike) -> None:
-        arrays = {"z_spec": self.z_spec, "early": self.early, "places": self.places}
-        _SAMPLE_FORMAT.write(path, arrays | self.features, self.skipped)
-
-    @classmethod
-    def load(cls, path: PathLike) -> Self:
-        arrays, skipped = _SAMPLE_FORMAT.read(path)
-        shared = [arrays.pop(name) for name in ("z_spec", "early", "places")]
-        return cls(arrays, skipped, *shared)
-
 
 @dataclass(frozen=True)
-class Cell:
+class Cell(Record):
     z_phot: Floats
     """NaN outside the cell's test set, and everywhere in a cell that is skipped."""
     hidden_layers: tuple[int, ...] = ()
-
-    def save(self, path: PathLike) -> None:
-        _CELL_FORMAT.write(path, {"z_phot": self.z_phot}, {"hidden_layers": self.hidden_layers})
-
-    @classmethod
-    def load(cls, path: PathLike) -> Self:
-        arrays, details = _CELL_FORMAT.read(path)
-        return cls(arrays["z_phot"], tuple(details["hidden_layers"]))
 
 
 def fit_cell(

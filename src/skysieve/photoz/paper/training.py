@@ -16,12 +16,16 @@ from skysieve.photoz.estimates import Estimates
 from skysieve.photoz.evaluation import U_R_CUT, HeldOut, type_colours
 from skysieve.photoz.features import Inputs
 from skysieve.photoz.measurements import complete_rows
-from skysieve.photoz.metrics import point_metrics, split_gain
-from skysieve.photoz.paper.model import ZhangModel
-from skysieve.photoz.paper.regression import SET_SIZES, Regression
-from skysieve.photoz.paper.types import TypeClusters
-from skysieve.photoz.sample import Selection, choose_kind, measurements_of, redshifts_of
-from skysieve.photoz.splits import Split, shuffled_places
+from skysieve.photoz.metrics import bootstrap_rms, point_metrics, rms
+from skysieve.photoz.paper.model import TypeClusters, ZhangModel
+from skysieve.photoz.paper.regression import SET_SIZES, Regression, Split
+from skysieve.photoz.sample import (
+    Selection,
+    choose_kind,
+    measurements_of,
+    redshifts_of,
+    shuffled_places,
+)
 from skysieve.photoz.trained import Trained
 from skysieve.photoz.training_range import TrainingRange
 
@@ -146,3 +150,9 @@ def train_zhang(
         split_gain=split_gain(*errors, _BOOTSTRAP_SAMPLES, seed),
         colour_cut=_against_colour_cut(held_out),
     )
+
+
+def split_gain(unsplit: Floats, mixed: Floats, samples: int, seed: int) -> dict[str, float]:
+    """Compare two sets of dz for the same galaxies. `gain` is the rms that splitting saves."""
+    gains = np.subtract(*bootstrap_rms([unsplit, mixed], samples, seed).T)
+    return {"count": len(mixed), "gain": rms(unsplit) - rms(mixed), "error": float(gains.std())}

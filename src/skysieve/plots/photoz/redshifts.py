@@ -17,11 +17,13 @@ _EXAMPLES = (2, 4)
 
 def scatter_figure(held_out: HeldOut) -> CaptionedFigure:
     estimates, tested, z_spec = held_out.estimates, held_out.tested, held_out.z_spec
-    unsplit = np.isfinite(held_out.z_unsplit)
+    baseline = held_out.z_baseline
     samples = {
         "Early": (estimates.z_phot, tested & estimates.early),
         "Late": (estimates.z_phot, tested & estimates.late),
-        "All": (held_out.z_unsplit, unsplit) if unsplit.any() else (estimates.z_phot, tested),
+        "All": (estimates.z_phot, tested)
+        if baseline is None
+        else (baseline, np.isfinite(baseline)),
     }
     ends = np.array([0, 1.15 * np.quantile(z_spec[tested], 0.999)])
     edges = np.linspace(0, ends[1], int(np.clip(np.sqrt(tested.sum()), 40, 150)))
@@ -47,11 +49,6 @@ def scatter_figure(held_out: HeldOut) -> CaptionedFigure:
         "Galaxies that the networks did not train on. A perfect estimate lies on the solid line, "
         "and an outlier beyond the dotted ones. R is the correlation coefficient."
     )
-    if unsplit.any():
-        caption += (
-            " The last panel is one network for both types. These are the counterparts of "
-            "Figures 6 to 8 of Zhang et al."
-        )
     return CaptionedFigure(
         "redshifts", "Photometric against spectroscopic redshift", caption, figure
     )

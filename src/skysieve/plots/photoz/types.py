@@ -1,4 +1,4 @@
-"""The galaxy types in colour space: counterparts of Figures 2 to 5 of Zhang et al."""
+"""The galaxy types in colour space."""
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -25,11 +25,7 @@ def _mark_cut(axes: Axes, held_out: HeldOut) -> str:
     return f" The dashed line is the cut at u-r = {U_R_CUT} of Strateva et al. (2001)."
 
 
-def _counterpart(method: str, figures: str) -> str:
-    return f" This is the counterpart of {figures} of Zhang et al." if method == "paper" else ""
-
-
-def colour_histograms(held_out: HeldOut, method: str) -> CaptionedFigure:
+def colour_histograms(held_out: HeldOut) -> CaptionedFigure:
     estimates, colour = held_out.estimates, held_out.colours[:, 0]
     samples = {"early": estimates.early, "late": estimates.late}
     samples["all"] = estimates.early | estimates.late
@@ -44,12 +40,12 @@ def colour_histograms(held_out: HeldOut, method: str) -> CaptionedFigure:
     panels[0].set_ylabel("Galaxies per bin")
     caption = (
         "The training catalogue's colours, by type. Where the first two panels overlap, the other "
-        f"inputs decided the type.{cut}{_counterpart(method, 'Figures 2 to 4')}"
+        f"inputs decided the type.{cut}"
     )
     return CaptionedFigure("type-colours", "Colours of the two types", caption, figure)
 
 
-def colour_plane(held_out: HeldOut, method: str) -> CaptionedFigure:
+def colour_plane(held_out: HeldOut) -> CaptionedFigure:
     estimates, colours = held_out.estimates, held_out.colours
     shown = np.arange(len(colours)) % -(-len(colours) // _MOST_POINTS) == 0
     figure = new_figure(height_in=3.0)
@@ -71,6 +67,5 @@ def colour_plane(held_out: HeldOut, method: str) -> CaptionedFigure:
     caption = (
         f"Up to {_MOST_POINTS:,} training galaxies, by their more probable type. Early types form "
         f"the red sequence at the upper right.{_mark_cut(axes, held_out)}"
-        f"{_counterpart(method, 'Figure 5')}"
     )
     return CaptionedFigure("type-plane", "The two types in a colour-colour plane", caption, figure)

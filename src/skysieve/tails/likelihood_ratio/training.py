@@ -8,7 +8,8 @@ import numpy as np
 from skysieve.arrays import Floats
 from skysieve.catalog.stars import Stars
 from skysieve.config.tails import LikelihoodRatioSettings
-from skysieve.network.ensemble import Ensemble, Scaling, side_by_side
+from skysieve.network.ensemble import Ensemble, side_by_side
+from skysieve.network.inputs import Scaling
 from skysieve.network.losses import CrossEntropy, sigmoid, softplus
 from skysieve.network.perceptron import Architecture, Perceptron
 from skysieve.network.trainer import Examples, Schedule, train
@@ -39,6 +40,8 @@ _PILOT_EPOCHS = 15
 _CURVATURE_BLOCKS = 5  # The few candidates carry most of the curvature.
 # Brings the offsets from the ridge to about the size of the other scaled inputs.
 _OFFSET_SCALE = 0.7
+# Inputs are scaled to the candidates' quartiles, but not finer than a survey's calibration.
+_LEAST_SPREAD_MAG = 0.01
 
 
 @dataclass(frozen=True)
@@ -145,7 +148,7 @@ def _train_band_set(
     folds = fold_of(stars, seed)
     member_odds = contrast.member_odds
     loss = ContaminatedCrossEntropy(member_odds, contrast.field_share)
-    rarity = _rarity(_quartile_scaling(values[:, is_candidate])(values.T))
+    rarity = _rarity(Scaling.by_quartiles(values[:, is_candidate].T, _LEAST_SPREAD_MAG)(values.T))
 
     def fit_fold(fold: int) -> Committee:
         rng = np.random.default_rng([seed, fold, len(bands)])
@@ -170,7 +173,7 @@ def _train_band_set(
 
         # A pilot says which candidates trace the ridge, and which field stars lie near it.
         taught = usable & is_candidate
-        scaling = _quartile_scaling(values[:, taught])
+        scaling = Scaling.by_quartiles(values[:, taught].T, _LEAST_SPREAD_MAG)
         pilot = fit(scaling(values.T), 1 + rarity, _PILOT_EPOCHS, _FIELD_ROWS // 2)
         log_ratio = Ensemble(scaling, (pilot,)).outputs(values.T)[0, 0]
         ridge = Ridge.fit(values[:, taught], sigmoid(log_ratio[taught] + np.log(member_odds)))
@@ -192,12 +195,6 @@ def _train_band_set(
     return BandSet(
         bands, reference_band, limits, tuple(side_by_side(fit_fold, range(FOLDS), threads))
     )
-
-
-def _quartile_scaling(values: Floats) -> Scaling:
-    """Scale to the candidates' quartiles, since the cluster's sequence is narrow."""
-    low, middle, high = np.quantile(values, [0.25, 0.5, 0.75], axis=1)
-    return Scaling(middle, np.maximum(high - low, 0.01))
 
 
 def _rarity(inputs: Floats) -> Floats:

@@ -1,17 +1,16 @@
 """The cluster's tails as the paper sees them: patches of a map that lie above a contour."""
 
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from skysieve.arrays import Bools
-from skysieve.storage import BundleFormat, PathLike
-from skysieve.tails.paper.maps import Background, PaperMap
+from skysieve.storage import Record
+from skysieve.tails.paper.maps import PaperMap
 
 CLUSTER, BOTH_TAILS, FIELD = "cluster", "both tails", "field"
 """The parts of R0, besides each arm, in which stars are counted."""
-_FORMAT = BundleFormat("outline of the paper method", 1)
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,7 @@ class Arm:
 
 
 @dataclass(frozen=True)
-class Outline:
+class Outline(Record):
     sky: PaperMap
     """The map, against the background of `region`."""
     region: Bools
@@ -63,21 +62,3 @@ class Outline:
             ],
             "control_lengths_deg": self.control_lengths_deg,
         }
-
-    def save(self, path: PathLike) -> None:
-        arrays = {"region": self.region, "arms": [arm.pixels for arm in self.arms]}
-        _FORMAT.write(path, arrays, self.describe())
-
-    @classmethod
-    def load(cls, path: PathLike, sky: PaperMap) -> Self:
-        """Read the outline that was drawn on `sky`."""
-        arrays, details = _FORMAT.read(path)
-        arms = zip(arrays["arms"], details["arms"], strict=True)
-        return cls(
-            replace(sky, background=Background(**details["region_background"])),
-            arrays["region"],
-            details["level_sigma"],
-            details["inner_radius_deg"],
-            tuple(Arm(pixels=pixels, **arm) for pixels, arm in arms),
-            tuple(details["control_lengths_deg"]),
-        )

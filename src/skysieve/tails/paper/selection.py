@@ -10,9 +10,14 @@ from skysieve.config.zou2009 import DiagramSettings, SelectionSettings, TurnoffB
 from skysieve.errors import InputError
 from skysieve.tails.candidates import select_contrast
 from skysieve.tails.field import Field
-from skysieve.tails.paper.diagrams import bands_of, choose_diagrams, enclosed, place
-from skysieve.tails.paper.enclosures import with_enclosures
-from skysieve.tails.paper.inputs import FilledMagnitudes, usable_bands
+from skysieve.tails.paper.diagrams import (
+    bands_of,
+    choose_diagrams,
+    enclosed,
+    place,
+    with_enclosures,
+)
+from skysieve.tails.paper.model import FilledMagnitudes, usable_bands
 from skysieve.tails.sample import Sample
 
 # Fewer cannot be shared among training, testing and five folds.

@@ -9,14 +9,14 @@ import numpy as np
 from skysieve.arrays import Bools, Floats
 from skysieve.catalog.stars import Stars
 from skysieve.config.zou2009 import TrainingSettings
-from skysieve.network.ensemble import Ensemble, Scaling, side_by_side
+from skysieve.network.ensemble import Ensemble, side_by_side
+from skysieve.network.inputs import Scaling
 from skysieve.network.losses import SigmoidSquaredError, sigmoid
 from skysieve.network.perceptron import Architecture, Perceptron
 from skysieve.network.trainer import Examples, Fit, Schedule, train
 from skysieve.tails.candidates import Contrast, select_contrast
 from skysieve.tails.field import Field
 from skysieve.tails.paper.model import ZouModel
-from skysieve.tails.paper.output_ratio import output_ratios
 from skysieve.tails.paper.selection import TrainingSet, select_training_set
 from skysieve.tails.sample import Sample
 
@@ -29,6 +29,10 @@ _MARGIN_MAG = 1.0
 """The paper's cut lies this far above the limit of its catalogue."""
 # The cut moves fainter if it would leave a distant cluster with almost no stars on the map.
 _LEAST_MAPPED_SHARE = 0.25
+# Wide enough for the bright bins to hold a few cluster stars.
+_STEP_MAG = 0.5
+# Fewer give no usable error of the mean.
+_LEAST_STARS = 5
 
 
 @dataclass(frozen=True)
@@ -169,3 +173,30 @@ def describe_training(chosen: TrainingSet, model: ZouModel, outputs: Floats) -> 
         "turnoff_box": chosen.box.model_dump(),
         "diagrams": [diagram.model_dump() for diagram in chosen.diagrams],
     }
+
+
+@dataclass(frozen=True)
+class OutputRatio:
+    """How well the networks tell field from cluster at one magnitude (the paper's Figure 7)."""
+
+    magnitude: float
+    ratio: float
+    """The mean output for field stars over that for cluster stars. 0 is perfect."""
+    error: float
+
+
+def output_ratios(chosen: TrainingSet, outputs: Floats) -> list[OutputRatio]:
+    """Bin the outputs for the cluster's stars, then the field's."""
+    of_cluster, of_field = np.split(outputs.astype(np.float64), [len(chosen.cluster)])
+    cluster_steps, field_steps = (s.cut_mag // _STEP_MAG for s in (chosen.cluster, chosen.field))
+    ratios = []
+    for step in np.unique(cluster_steps).tolist():
+        cluster, field = of_cluster[cluster_steps == step], of_field[field_steps == step]
+        if min(len(cluster), len(field)) >= _LEAST_STARS and cluster.any():
+            ratio = field.mean() / cluster.mean()
+            variance = field.var(ddof=1) / len(field) + ratio**2 * cluster.var(ddof=1) / len(
+                cluster
+            )
+            error = np.sqrt(variance) / cluster.mean()
+            ratios.append(OutputRatio((step + 0.5) * _STEP_MAG, ratio, error))
+    return ratios

@@ -7,8 +7,8 @@ import pytest
 import qp
 from astropy.io import fits
 
-from skysieve.photoz import catalog_output
 from skysieve.photoz.distributions import pit
+from skysieve.photoz.output import redshifts
 from skysieve.photoz.output.redshifts import estimate_in_chunks, write_estimates
 
 
@@ -38,7 +38,7 @@ def test_qp_reads_the_distributions(trained, fresh, tmp_path):
 
 
 def test_chunks_keep_their_order_on_any_number_of_threads(mixture, galaxies, tmp_path, monkeypatch):
-    monkeypatch.setattr(catalog_output, "_CHUNK_ROWS", 700)
+    monkeypatch.setattr(redshifts, "_CHUNK_ROWS", 700)
     batches = [galaxies[:1500], galaxies[1500:]]
     whole, path, counts = write(mixture.model, batches, tmp_path)
     expected = path.read_bytes()
