@@ -11,8 +11,8 @@ import numpy as np
 from skysieve.config.king import LikelihoodKingSettings, PaperKingSettings
 from skysieve.config.simulation import SimulatedStars
 from skysieve.config.tails import Cluster, FilterSettings, LikelihoodRatioSettings
-from skysieve.simulate.clusters import PAL5_CLUSTER
 from skysieve.simulate.selection import point_sources
+from skysieve.simulate.stars.clusters import PAL5_CLUSTER
 from skysieve.simulate.survey import Survey
 from skysieve.tails.candidates import select_contrast
 from skysieve.tails.king import measure_king

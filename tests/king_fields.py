@@ -3,7 +3,7 @@
 import numpy as np
 
 from skysieve.catalog.stars import Stars
-from skysieve.simulate.clusters import PAL5_CLUSTER, TAILS
+from skysieve.simulate.stars.clusters import PAL5_CLUSTER, TAILS
 from skysieve.sky.grid import Grid
 from skysieve.tails.field import Field
 

@@ -9,6 +9,7 @@ from skysieve.catalog.stars import Stars
 from skysieve.config.simulation import SimulatedStars
 from skysieve.config.tails import Cluster
 from skysieve.config.zou2009 import ContourSettings, MapSettings
+from skysieve.simulate.selection import point_sources
 from skysieve.simulate.survey import Survey
 from skysieve.tails.field import Field
 from skysieve.tails.paper.contours import outline_tails
@@ -17,8 +18,6 @@ from skysieve.tails.paper.training import train_zou
 from skysieve.tails.sample import Sample, draw_sample
 from skysieve.tails.scoring import sum_scores
 from skysieve.tails.survey import survey_field
-
-BANDS = tuple("ugriz")
 
 
 @dataclass(frozen=True)
@@ -39,15 +38,7 @@ def _simulated_field(seed, tail_strength):
     box = {"ra": (225, 235), "dec": (-3, 4)}
     survey = Survey(SimulatedStars(simulate="pal5", tail_strength=tail_strength, **box), seed)
     catalog, components = survey.tables()
-    column = {name: np.asarray(catalog[name]) for name in catalog.column_names}
-    mags = np.stack([column[f"psfMag_{b}"] - column[f"extinction_{b}"] for b in BANDS], axis=1)
-    mags[mags < 0] = np.nan
-    r = mags[:, 2]
-    passes = (column["type"] == 6) & (column["psfMag_r"] - column["expMag_r"] < 0.05)
-    passes &= (r >= 14) & (r <= 22)
-    stars = Stars(BANDS, column["ra"], column["dec"], mags, r, column["extinction_r"] / 2.751)[
-        passes
-    ]
+    stars, passes = point_sources(catalog)
     field = survey_field(lambda: [stars], Cluster(ra=229.022, dec=-0.112))
     kinds = np.asarray(components["component"].cast("string"))[passes]
     return SimulatedField(survey, stars, kinds, field, draw_sample([stars], field, seed))

@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_t
 
-from skysieve.simulate.fitting import fit_branches
-from skysieve.simulate.photometry import Branch, Population, magnitude_errors
 from skysieve.simulate.populations import FIELD, M13, PAL5
+from skysieve.simulate.stars.photometry import magnitude_errors
 
 ALL = pytest.mark.parametrize("population", [FIELD, PAL5, M13], ids=["field", "pal5", "m13"])
 
@@ -70,17 +69,3 @@ def test_faint_stars_scatter_by_their_quoted_errors():
     quoted = np.hypot(*magnitude_errors(np.median(mags, axis=0))[1:3])
     low, high = np.quantile(mags[:, 1] - mags[:, 2], [0.16, 0.84])
     assert quoted < (high - low) / 2 < 1.15 * quoted
-
-
-def test_the_fit_recovers_a_known_branch():
-    knots = ((14, 100, 1.5, 0.6, 0.3, 0.1), (22, 900, 1.0, 0.3, 0.1, 0.0))
-    truth = Branch("test", knots, (0.1, 0.06, 0.03, 0.02), (0.04, 0.02, 0.02, 0.02))
-    mags = Population((truth,)).sample(4000, np.random.default_rng(4))
-    colours = -np.diff(mags)
-    colours[::3, 0] = np.nan
-    guess = ((14, 1, 1.2, 0.4, 0.2, 0.1), (22, 1, 1.2, 0.4, 0.2, 0.1))
-    start = Branch("test", guess, (0.05,) * 4, (0.05,) * 4)
-    (found,) = fit_branches([start], mags[:, 2], colours, rounds=30)
-    assert np.array(found.knots)[:, 1] == pytest.approx([100, 900], abs=40)
-    assert np.array(found.knots)[:, 2:] == pytest.approx(np.array(knots)[:, 2:], abs=0.025)
-    assert found.stretch == pytest.approx(truth.stretch, abs=0.01)

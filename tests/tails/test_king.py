@@ -16,8 +16,8 @@ from skysieve.config.tails import Cluster, FilterSettings
 from skysieve.plots.style import save_figures
 from skysieve.plots.tails.king import king_figures
 from skysieve.report.king import king_chapter
-from skysieve.simulate.clusters import PAL5_CLUSTER, KingCluster
 from skysieve.simulate.selection import point_sources
+from skysieve.simulate.stars.clusters import PAL5_CLUSTER, KingCluster
 from skysieve.simulate.survey import Survey
 from skysieve.storage import read_json
 from skysieve.tails.candidates import select_contrast

@@ -10,8 +10,8 @@ from astropy.io import fits
 from astropy.table import Table
 from astropy.wcs import WCS
 
-from skysieve.simulate.clusters import TAILS
-from skysieve.simulate.conditions import PAL5_PLANE
+from skysieve.simulate.stars.clusters import TAILS
+from skysieve.simulate.stars.conditions import PAL5_PLANE
 from skysieve.sky.projection import separation_deg
 from tests.running import ROOT, run_snakemake
 

@@ -3,8 +3,8 @@
 Each has `sample(n, rng)` and an exact `log_density(mags)`, for 14 <= r <= 22.
 """
 
-from skysieve.simulate import fitted
-from skysieve.simulate.photometry import Population
+from skysieve.simulate.stars import fitted
+from skysieve.simulate.stars.photometry import Population
 
 FIELD = Population(fitted.FIELD)
 """The point sources around Pal 5. Its `total` is their number per square degree."""

@@ -1,22 +1,29 @@
-"""From a simulated catalogue straight to the library's `Stars`, without files or a workflow."""
+"""From a simulated catalogue to the library's `Stars`, without a workflow."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from skysieve.arrays import Ints
+from skysieve.catalog.partition import StarCatalog
 from skysieve.catalog.stars import Stars
-from skysieve.simulate.photometry import BANDS, EXTINCTION, R_BAND, R_RANGE
-from skysieve.simulate.sources import MISSING, POINT_SOURCE_LIMIT
+from skysieve.config.catalog import CutSettings
+from skysieve.simulate.stars.photometry import R_RANGE
+from skysieve.sky.regions import Regions
 
 
 def point_sources(catalog: pa.Table) -> tuple[Stars, Ints]:
     """Return the dereddened stars that pass the paper's cuts, and their row numbers."""
-    observed, extinction = (
-        np.column_stack([catalog[f"{name}_{band}"].to_numpy() for band in BANDS])
-        for name in ("psfMag", "extinction")
-    )
-    mags = np.where(observed == MISSING, np.nan, observed - extinction)
-    r, extent = mags[:, R_BAND], observed[:, R_BAND] - catalog["expMag_r"].to_numpy()
-    rows = np.flatnonzero((extent < POINT_SOURCE_LIMIT) & (r >= R_RANGE[0]) & (r <= R_RANGE[1]))
-    ra, dec = catalog["ra"].to_numpy(), catalog["dec"].to_numpy()
-    return Stars(BANDS, ra, dec, mags, r, extinction[:, R_BAND] / EXTINCTION[R_BAND])[rows], rows
+    numbered = catalog.drop_columns("objID").append_column("objID", [np.arange(len(catalog))])
+    cuts = CutSettings(bright_mag=R_RANGE[0], faint_mag=R_RANGE[1])
+    with TemporaryDirectory() as folder:
+        sources, region = Path(folder, "sources.parquet"), Path(folder, "stars.parquet")
+        pq.write_table(numbered, sources, compression="none", use_dictionary=False)
+        StarCatalog.open([sources], cuts=cuts).partition(Regions.tiles(1), [region])
+        kept = pq.read_table(region).combine_chunks()
+    batch = kept.to_batches()[0] if len(kept) else pa.RecordBatch.from_pylist([], kept.schema)
+    # Copied, since Arrow's memory is read-only.
+    return Stars.concatenate([Stars.from_arrow(batch)]), np.array(kept["id"])

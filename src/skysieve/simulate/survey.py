@@ -20,8 +20,8 @@ import pyarrow.parquet as pq
 from skysieve.arrays import Bools, Floats
 from skysieve.config.simulation import SimulatedStars
 from skysieve.errors import InputError
-from skysieve.simulate.clusters import M5_CLUSTER, PAL5_CLUSTER, TAILS, TrueTail
-from skysieve.simulate.conditions import (
+from skysieve.simulate.stars.clusters import M5_CLUSTER, PAL5_CLUSTER, TAILS, TrueTail
+from skysieve.simulate.stars.conditions import (
     COLUMNS,
     M5_PLANE,
     PAL5_PLANE,
@@ -32,7 +32,7 @@ from skysieve.simulate.conditions import (
     Conditions,
     pixel_of,
 )
-from skysieve.simulate.sources import (
+from skysieve.simulate.stars.sources import (
     COMPONENTS,
     Layer,
     Sources,
@@ -128,7 +128,7 @@ class Survey:
     def truth(self) -> dict[str, Any]:
         """Return what was put in. Star counts are those expected to pass the usual cuts."""
         density, centre = self.settings.density, self.projection
-        holes, boxes = self.conditions.round_holes, self.conditions.box_holes
+        holes, boxes = self.conditions.holes.circles, self.conditions.holes.boxes
         m5_ra, m5_dec = self._moved(np.array(M5_PLANE.ra), np.array(M5_PLANE.dec))
         hole_ra, hole_dec = self._moved(holes[:, 0], holes[:, 1])
         corner_ra, corner_dec = self._moved(boxes[:, [0, 1, 1, 0]], boxes[:, [2, 2, 3, 3]])

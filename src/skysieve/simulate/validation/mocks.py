@@ -1,4 +1,7 @@
-"""Quick mock fields: a cluster, a sloping field, holes, a decoy, and any given tails."""
+"""Quick fields from the simulator's parts: a cluster, a sloping field, holes, a decoy and tails.
+
+Unlike the survey, they have even tails of any shape, and no dust, depth or catalogue to cut.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,9 +12,10 @@ import numpy as np
 from skysieve.arrays import Floats
 from skysieve.catalog.stars import Stars
 from skysieve.config.tails import Cluster, SampleSettings
-from skysieve.simulate.clusters import KingCluster
-from skysieve.simulate.photometry import BANDS, R_BAND, Population
 from skysieve.simulate.populations import FIELD, PAL5
+from skysieve.simulate.stars.clusters import KingCluster
+from skysieve.simulate.stars.holes import Holes
+from skysieve.simulate.stars.photometry import BANDS, R_BAND, Population
 from skysieve.sky.projection import Projection
 from skysieve.sky.track import Track
 from skysieve.tails.field import Field
@@ -63,6 +67,18 @@ def _place(size_deg: tuple[float, float], clearance_deg: float, rng: np.random.G
             return np.asarray(place)
 
 
+def _draw_holes(size_deg: tuple[float, float], rng: np.random.Generator) -> Holes:
+    circles, boxes = [], []
+    for _ in range(int(np.prod(size_deg) / 10)):
+        x, y = _place(size_deg, 0.9, rng)
+        if rng.random() < 0.6:
+            circles.append((x, y, rng.uniform(0.04, 0.25)))
+        else:
+            half_length = rng.uniform(0.1, 0.6)
+            boxes.append((x - half_length, x + half_length, y - 0.11, y + 0.11))
+    return Holes(np.array(circles), np.array(boxes))
+
+
 def mock_stars(
     rng: np.random.Generator,
     size_deg: tuple[float, float],
@@ -86,12 +102,7 @@ def mock_stars(
     x, y, mags = map(np.concatenate, zip(*parts, strict=True))
 
     keep = (np.abs(x) < size_deg[0] / 2) & (np.abs(y) < size_deg[1] / 2)
-    for _ in range(int(np.prod(size_deg) / 10)):
-        x0, y0 = _place(size_deg, 0.9, rng)
-        if rng.random() < 0.6:  # Around a bright star.
-            keep &= (x - x0) ** 2 + (y - y0) ** 2 > rng.uniform(0.04, 0.25) ** 2
-        else:  # A missing run of survey fields.
-            keep &= (np.abs(x - x0) > rng.uniform(0.1, 0.6)) | (np.abs(y - y0) > 0.11)
+    keep &= _draw_holes(size_deg, rng).spare(x, y)
     return as_stars(mags[keep], *Projection(centre.ra, centre.dec).to_sky(x[keep], y[keep]))
 
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from skysieve.arrays import Bools, Floats
-from skysieve.simulate.conditions import PAL5_PLANE
-from skysieve.simulate.photometry import BANDS, EXTINCTION, R_BAND, R_RANGE, REFERENCE_EBV
+from skysieve.simulate.stars.conditions import PAL5_PLANE
+from skysieve.simulate.stars.photometry import BANDS, EXTINCTION, R_BAND, R_RANGE, REFERENCE_EBV
 from skysieve.sky.projection import Projection
 
 M13_PLANE = Projection(250.422, 36.460)

@@ -8,8 +8,9 @@ from typing import Any, Self
 import numpy as np
 
 from skysieve.arrays import Bools, Floats, Ints
-from skysieve.simulate.clusters import M5_CLUSTER, PAL5_CLUSTER, TAILS, KingCluster
-from skysieve.simulate.conditions import (
+from skysieve.simulate.populations import FIELD, M13, PAL5
+from skysieve.simulate.stars.clusters import M5_CLUSTER, PAL5_CLUSTER, TAILS, KingCluster
+from skysieve.simulate.stars.conditions import (
     M5_PLANE,
     PAL5_PLANE,
     PIXEL_DEC,
@@ -18,7 +19,7 @@ from skysieve.simulate.conditions import (
     Conditions,
     pixel_of,
 )
-from skysieve.simulate.photometry import (
+from skysieve.simulate.stars.photometry import (
     BANDS,
     ERROR_DEX_PER_MAG,
     EXTINCTION,
@@ -28,7 +29,6 @@ from skysieve.simulate.photometry import (
     Population,
     magnitude_errors,
 )
-from skysieve.simulate.populations import FIELD, M13, PAL5
 from skysieve.sky.projection import Projection
 
 FIELD_KINDS = ("disc", "halo", "quasar", "compact galaxy")

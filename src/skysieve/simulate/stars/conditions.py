@@ -7,7 +7,8 @@ import numpy as np
 
 from skysieve.arrays import Bools, Floats, Ints
 from skysieve.config.simulation import SURVEY_DEC, SURVEY_RA
-from skysieve.simulate.photometry import EXTINCTION, R_BAND, REFERENCE_EBV
+from skysieve.simulate.stars.holes import Holes
+from skysieve.simulate.stars.photometry import EXTINCTION, R_BAND, REFERENCE_EBV
 from skysieve.sky.projection import Projection, separation_deg
 
 PAL5_PLANE = Projection(229.022, -0.112)
@@ -69,10 +70,7 @@ class Conditions:
 
     east_ends: Floats
     """The RA at which each scan line stops."""
-    round_holes: Floats
-    """Rows of RA, Dec and radius, in degrees."""
-    box_holes: Floats
-    """Rows of least and greatest RA, then least and greatest Dec: runs of lost frames."""
+    holes: Holes
     ebv: Floats
     """The dust map, as the catalogue gives it."""
     ebv_error: Floats
@@ -110,7 +108,7 @@ class Conditions:
         }
         return cls(
             ends,
-            *_draw_holes(rng),
+            _draw_holes(rng),
             ebv.astype(np.float32),
             (0.1 * ebv * _random_field(rng, 2.0, 2)).astype(np.float32),
             (shallower - shallower[_AT_CLUSTER]).astype(np.float32),
@@ -124,24 +122,11 @@ class Conditions:
 
     def covers(self, ra: Floats, dec: Floats) -> Bools:
         """Whether each point is within the outline and outside every hole."""
-        covered = self.scanned(ra, dec)
-        if not covered.any():
-            return covered
-        west, east, south, north = ra.min(), ra.max(), dec.min(), dec.max()
-        for hole_ra, hole_dec, radius in self.round_holes.tolist():
-            half_width = 1.1 * radius
-            if west - half_width < hole_ra < east + half_width and (
-                south - radius < hole_dec < north + radius
-            ):
-                near = np.flatnonzero(abs(ra - hole_ra) < half_width)
-                covered[near] &= separation_deg(hole_ra, hole_dec, ra[near], dec[near]) > radius
-        for left, right, bottom, top in self.box_holes.tolist():
-            if left < east and right > west and bottom < north and top > south:
-                covered &= (ra < left) | (ra > right) | (dec < bottom) | (dec > top)
-        return covered
+        scanned = self.scanned(ra, dec)
+        return scanned & self.holes.spare(ra, dec) if scanned.any() else scanned
 
 
-def _draw_holes(rng: np.random.Generator) -> tuple[Floats, Floats]:
+def _draw_holes(rng: np.random.Generator) -> Holes:
     """Scatter holes over the survey, but not on the cluster."""
 
     def positions(count: int, clearance_deg: float) -> tuple[Floats, Floats]:
@@ -154,6 +139,5 @@ def _draw_holes(rng: np.random.Generator) -> tuple[Floats, Floats]:
     round_holes = np.r_[np.array(_FIXED_HOLES), np.c_[ra, dec, radii]]
     ra, dec = positions(40, 1.0)
     half_length, half_width = 0.075 * rng.integers(1, 8, len(ra)), _STRIPE_DEG / _SCANLINES / 2
-    return round_holes, np.c_[
-        ra - half_length, ra + half_length, dec - half_width, dec + half_width
-    ]
+    boxes = np.c_[ra - half_length, ra + half_length, dec - half_width, dec + half_width]
+    return Holes(round_holes, boxes, separation_deg)

@@ -3,9 +3,9 @@ import pytest
 from scipy.stats import ks_2samp
 
 from skysieve.config.plots import PlotSettings
-from skysieve.plots.calibration import calibration_figures
 from skysieve.plots.style import save_figures
-from skysieve.simulate.calibration import Files, difficulty
+from tools.calibration.difficulty import Files, difficulty
+from tools.calibration.figures import calibration_figures
 
 
 @pytest.fixture(scope="module")

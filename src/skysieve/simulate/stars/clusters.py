@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from skysieve.arrays import Floats
-from skysieve.simulate.conditions import PAL5_PLANE
+from skysieve.simulate.stars.conditions import PAL5_PLANE
 
 _STEP_DEG = 0.01
 

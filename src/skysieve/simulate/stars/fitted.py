@@ -1,9 +1,9 @@
-"""Branches fitted to SDSS stars by `skysieve.simulate.fitting`, which writes this file.
+"""Branches fitted to SDSS stars by `tools.calibration.fitting`, which writes this file.
 
 FIELD is in stars per square degree at Pal 5, and each cluster is per 1000 stars.
 """
 
-from skysieve.simulate.photometry import Branch
+from skysieve.simulate.stars.photometry import Branch
 
 FIELD = (
     Branch(

@@ -1,6 +1,6 @@
 """The simulated survey beside the real SDSS files that it is calibrated to.
 
-`python -m skysieve.plots.calibration DATA OUTPUT` writes the figures and prints the numbers.
+`python -m tools.calibration.figures DATA OUTPUT` writes the figures and prints the numbers.
 """
 
 import sys
@@ -19,8 +19,8 @@ from skysieve.plots.style import (
     new_figure,
     save_figures,
 )
-from skysieve.simulate.calibration import TAIL_STRETCH_DEG, Files, difficulty, tail_strength
-from skysieve.simulate.real_files import Patch
+from tools.calibration.difficulty import TAIL_STRETCH_DEG, Files, difficulty, tail_strength
+from tools.calibration.real_files import Patch
 
 _SOURCES = (("SDSS", BLUE), ("Simulated", VERMILION))
 _AXES = {

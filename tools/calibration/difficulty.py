@@ -10,13 +10,13 @@ from scipy.spatial import KDTree
 
 from skysieve.arrays import Bools, Floats
 from skysieve.config.simulation import SimulatedStars
-from skysieve.simulate import real_files
-from skysieve.simulate.clusters import TAILS
-from skysieve.simulate.conditions import PAL5_PLANE
-from skysieve.simulate.photometry import R_BAND
-from skysieve.simulate.real_files import Patch
 from skysieve.simulate.selection import point_sources
+from skysieve.simulate.stars.clusters import TAILS
+from skysieve.simulate.stars.conditions import PAL5_PLANE
+from skysieve.simulate.stars.photometry import R_BAND
 from skysieve.simulate.survey import Survey
+from tools.calibration import real_files
+from tools.calibration.real_files import Patch
 
 CANDIDATE_RADIUS_DEG = 0.13
 # The stretch of each tail that the real wide field covers, clear of the cluster's own hole.

@@ -1,6 +1,6 @@
 """Fits the populations' branches to real stars, by expectation-maximisation.
 
-`python -m skysieve.simulate.fitting FOLDER` starts from the numbers in fitted.py, and prints that
+`python -m tools.calibration.fitting FOLDER` starts from the numbers in fitted.py, and prints that
 file anew.
 """
 
@@ -13,8 +13,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from skysieve.arrays import Floats
-from skysieve.simulate import fitted, real_files
-from skysieve.simulate.photometry import (
+from skysieve.simulate.stars import fitted
+from skysieve.simulate.stars.photometry import (
     ERROR_DEX_PER_MAG,
     ERROR_MULTIPLES,
     ERROR_SHARES,
@@ -25,6 +25,7 @@ from skysieve.simulate.photometry import (
     Population,
     colour_noise,
 )
+from tools.calibration import real_files
 
 # Zou et al. 2009 find 566 field stars among the 1523 within 0.13 deg of Pal 5.
 FIELD_PER_DEG2 = 10_700
@@ -179,7 +180,7 @@ def as_source(populations: dict[str, tuple[Branch, ...]]) -> str:
     def rounded(values: Sequence[float]) -> tuple[float, ...]:
         return tuple(round(float(value), 3) for value in values)
 
-    lines = [f'"""{fitted.__doc__}"""', "", "from skysieve.simulate.photometry import Branch"]
+    lines = [f'"""{fitted.__doc__}"""', "", "from skysieve.simulate.stars.photometry import Branch"]
     for name, branches in populations.items():
         lines += ["", f"{name} = ("]
         for each in branches:

@@ -1,0 +1,1 @@
+"""The parts of the star simulator, which the survey and the validation fields are drawn from."""

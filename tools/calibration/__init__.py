@@ -1,0 +1,1 @@
+"""Fitting the star simulator to real SDSS files, and comparing it with them."""
