@@ -1,5 +1,5 @@
 # Palomar 5 in the 40 x 20 deg field of Zou et al. (2009), downloaded from SDSS.
-# The paper used DR6, whose server may no longer answer. See docs/download.md.
+# The paper used DR6, which these queries do not fit. See docs/download.md.
 name: pal5-sdss
 tails:
   catalog: {sdss: DR17}

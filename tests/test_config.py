@@ -25,7 +25,7 @@ def test_a_minimal_config_gets_the_defaults_and_survives_a_round_trip():
         ({"cluster": {"ra": float("nan"), "dec": 0}}, "tails.cluster.ra: .*finite"),
         ({"methods": ["magic"]}, "tails.methods.0: .*likelihood-ratio"),
         ({"methods": ["paper", "paper"]}, "tails.methods: .*twice"),
-        ({"catalog": {"gaia": "DR3"}}, "tails.catalog: Give a file"),
+        ({"catalog": {"hipparcos": 2}}, "tails.catalog: Give a file"),
         ({"catalog": {"simulate": "pal5", "densty": 2}}, "tails.catalog.densty: .*`density`"),
         ({"tiles": 5000}, "tails.tiles: .*1000"),
         ({"tiles": 2, "regions": {"a": {"ra": [0, 1], "dec": [0, 1]}}}, "`regions` or `tiles`"),

@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from skysieve.config.base import HiddenLayers, Section
 from skysieve.config.catalog import Columns, MagnitudeKind, PhotometrySettings
-from skysieve.config.sources import BY_KIND, SIMULATED, Files, Sdss, listed
+from skysieve.config.sources import BY_KIND, SIMULATED, Archive, Files, listed
 
 MAX_TRAINING_GALAXIES = 2_000_000
 
@@ -20,7 +20,7 @@ class SimulatedGalaxies(Section):
     """The number of galaxies."""
 
 
-GalaxySource = Annotated[Files | Sdss | Annotated[SimulatedGalaxies, SIMULATED], BY_KIND]
+GalaxySource = Annotated[Files | Archive | Annotated[SimulatedGalaxies, SIMULATED], BY_KIND]
 
 
 class GalaxyCuts(Section):
@@ -83,7 +83,7 @@ class PhotozSettings(Section):
     model: str | None = None
     """A `model.npz` from an earlier run, to apply to `predict` in place of `training`."""
     predict: GalaxySource | None = None
-    """Galaxies to estimate, from the same kinds of source. Default: the training galaxies."""
+    """Galaxies to estimate: as `training`, or another archive. Default: the training galaxies."""
     methods: Annotated[tuple[PhotozMethod, ...], BeforeValidator(listed), Field(min_length=1)] = (
         "mixture",
     )

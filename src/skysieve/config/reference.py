@@ -17,6 +17,7 @@ PAGE, SCHEMA = Path("docs/config.md"), Path("config/schema.json")
 MARKER = "<!-- The rest is written by `python -m skysieve.config.reference`. -->\n"
 
 _BOUNDS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}
+_KINDS = {"sdss": ", from an archive", "simulate": ", with `simulate`"}
 _NOUNS = {"string": "text", "boolean": "true or false", "object": "mapping", "array": "list"}
 
 
@@ -67,8 +68,8 @@ def reference_text() -> str:
         places.setdefault(section, []).append(f"`{path}`" if path else "The top level")
     lines = []
     for section, paths in places.items():
-        kind = next((key for key in ("sdss", "simulate") if key in section.model_fields), None)
-        lines += ["", f"### {', '.join(paths)}" + (f", with `{kind}`" if kind else ""), ""]
+        kind = next((words for key, words in _KINDS.items() if key in section.model_fields), "")
+        lines += ["", f"### {', '.join(paths)}{kind}", ""]
         lines += _table(section)
     return "\n".join(lines) + "\n"
 

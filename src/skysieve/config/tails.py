@@ -8,13 +8,13 @@ from skysieve.config.base import MAX_NETWORKS, HiddenLayers, SafeName, Section
 from skysieve.config.catalog import Columns, CutSettings, PhotometrySettings, RegionBox
 from skysieve.config.king import KingSettings
 from skysieve.config.simulation import SimulatedStars
-from skysieve.config.sources import BY_KIND, SIMULATED, Files, Sdss, listed
+from skysieve.config.sources import BY_KIND, SIMULATED, Archive, Files, listed
 from skysieve.config.zou2009 import PaperSettings
 
 MAX_REGIONS = 1000
 
 TailsMethod = Literal["likelihood-ratio", "paper", "matched-filter"]
-StarSource = Annotated[Files | Sdss | Annotated[SimulatedStars, SIMULATED], BY_KIND]
+StarSource = Annotated[Files | Archive | Annotated[SimulatedStars, SIMULATED], BY_KIND]
 
 
 class Cluster(Section):
@@ -107,7 +107,7 @@ class InjectionSettings(Section):
 
 class TailsSettings(Section):
     catalog: StarSource
-    """A file, glob or list of files; `{sdss: DR17}`; or `{simulate: pal5}`."""
+    """A file, glob or list of files; an archive, such as `{gaia: DR3}`; or `{simulate: pal5}`."""
     cluster: Cluster
     methods: Annotated[tuple[TailsMethod, ...], BeforeValidator(listed), Field(min_length=1)] = (
         "likelihood-ratio",

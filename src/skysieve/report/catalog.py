@@ -27,8 +27,8 @@ def file_tables(files: Sequence[Mapping[str, Any]], title: str = "Input files") 
             ("Release", downloads[0]["release"]),
             ("Address", downloads[0]["url"]),
             ("Fetched", first if first == last else f"{first} to {last}"),
-            ("Tiles", f"{len(downloads):,}"),
-            ("Query of the first tile", downloads[0]["query"]),
+            ("Parcels", f"{len(downloads):,}"),
+            ("Query of the first parcel", downloads[0]["query"]),
         ]
         tables.append(Table("Download", ("Item", "Value"), facts))
     return tables

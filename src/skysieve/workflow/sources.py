@@ -6,58 +6,38 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from skysieve.catalog.archives.sdss.tiles import (
-    DEFAULT_FIELD_DEG,
-    WHOLE_SKY,
-    SourceKind,
-    Tile,
-    address,
-    cache_folder,
-    tiles_over,
-)
+from skysieve.catalog.archives.planning import plan_download
 from skysieve.catalog.files import expand_paths
-from skysieve.config.archives import SdssSource
+from skysieve.config.archives import ArchiveSource
 from skysieve.config.catalog import PhotometrySettings
 from skysieve.config.run import Config
 from skysieve.config.simulation import SimulatedStars
 from skysieve.config.tails import TailsSettings
 from skysieve.errors import InputError
-from skysieve.sky.regions import Box, Cone, Regions
+from skysieve.sky.regions import Regions
 
 _KEYS = {"stars": "tails.catalog", "training": "photoz.training", "predict": "photoz.predict"}
-_SAMPLES: dict[str, SourceKind] = {"stars": "sources", "training": "spectra", "predict": "galaxies"}
 # Each region costs several jobs, so a second one pays only above a million stars or so.
 _BYTES_FOR_TWO_TILES = 100e6
 _MAX_AUTOMATIC_TILES = 64
 _BYTES_PER_SQUARE_DEG = 0.5e6
 
 
-def _boxes(source: SdssSource, label: str, tails: TailsSettings | None) -> list[Box]:
-    if source.box:
-        return [Box.from_edges(source.box.ra, source.box.dec)]
-    if label != "stars":
-        if source.field_deg:
-            raise InputError(f"{_KEYS[label]}: `field_deg` needs a cluster. Give a `box` instead.")
-        return [WHOLE_SKY]
-    assert tails is not None
-    if tails.regions and not source.field_deg:
-        return list(Regions.from_boxes(tails.regions).boxes or ())
-    side = source.field_deg or DEFAULT_FIELD_DEG
-    return [Cone(tails.cluster.ra, tails.cluster.dec, side / 2).box]
-
-
-def _tile_files(source: SdssSource, label: str, tails: TailsSettings | None) -> dict[str, Tile]:
-    folder = cache_folder(source, _SAMPLES[label])
-    tiles = tiles_over(_boxes(source, label, tails), _SAMPLES[label])
-    return {str(folder / f"{tile.name}.parquet"): tile for tile in tiles}
+def _requests(source: ArchiveSource, label: str, tails: TailsSettings | None) -> dict[str, Any]:
+    if label != "stars" or tails is None:
+        return plan_download(source, _KEYS[label]).requests
+    boxes = Regions.from_boxes(tails.regions or {}).boxes or ()
+    return plan_download(
+        source, _KEYS[label], (tails.cluster.ra, tails.cluster.dec), boxes
+    ).requests
 
 
 def source_files(
     source: Any, label: str, results: str, tails: TailsSettings | None = None
 ) -> list[str]:
     """Return a source's files. `label` is stars, training or predict; stars need `tails`."""
-    if isinstance(source, SdssSource):
-        return list(_tile_files(source, label, tails))
+    if isinstance(source, ArchiveSource):
+        return list(_requests(source, label, tails))
     if isinstance(source, tuple | list):
         files = expand_paths(source, _KEYS[label])
         if braced := [file for file in files if re.search(r"{.*}", file)]:
@@ -92,28 +72,11 @@ def missing_tiles(config: Config) -> Iterator[tuple[str, str, dict[str, dict[str
         "predict": config.photoz and config.photoz.predict,
     }
     for label, source in sources.items():
-        if not isinstance(source, SdssSource):
+        if not isinstance(source, ArchiveSource):
             continue
-        folder, tiles = (
-            cache_folder(source, _SAMPLES[label]),
-            _tile_files(source, label, config.tails),
-        )
-        absent = [tile for path, tile in tiles.items() if not Path(path).exists()]
-        requests = {
-            tile.name: {
-                "edges": [tile.west, tile.east, tile.south, tile.north],
-                "progress": f"{number} of {len(absent)}",
-                "sample": _SAMPLES[label],
-                "release": source.sdss,
-                "url": address(source),
-                "queries_per_minute": source.queries_per_minute,
-                "attempts": source.attempts,
-                "clock": str(folder.parents[1] / ".last-query"),
-            }
-            for number, tile in enumerate(absent, 1)
-        }
-        if requests:
-            yield label, str(folder), requests
+        planned = _requests(source, label, config.tails)
+        if absent := {Path(p): {"request": r} for p, r in planned.items() if not Path(p).exists()}:
+            yield label, str(next(iter(absent)).parent), {p.stem: r for p, r in absent.items()}
 
 
 def _expected_bytes(tails: TailsSettings, files: list[str]) -> float:
@@ -121,7 +84,7 @@ def _expected_bytes(tails: TailsSettings, files: list[str]) -> float:
     if isinstance(source, SimulatedStars):
         ra, dec = source.ra, source.dec
         return (ra[1] - ra[0]) * (dec[1] - dec[0]) * source.density * _BYTES_PER_SQUARE_DEG
-    if isinstance(source, SdssSource):
+    if isinstance(source, ArchiveSource):
         return len(files) * 2.5**2 * _BYTES_PER_SQUARE_DEG
     return sum(Path(file).stat().st_size for file in files)
 

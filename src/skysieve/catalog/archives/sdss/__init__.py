@@ -1,1 +1,0 @@
-"""Downloading from the SDSS SkyServer."""
