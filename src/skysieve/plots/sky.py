@@ -104,9 +104,11 @@ def show_image(
     return axes.imshow(image, cmap=colours, extent=extent(grid), origin="lower", **kw)
 
 
-def colour_bar(axes: Axes, colours: ScalarMappable, label: str, **options: Any) -> None:
-    """Add a bar as tall as the map."""
-    bar = axes.inset_axes((1.02, 0, 0.03, 1))
+def colour_bar(
+    axes: Axes, colours: ScalarMappable, label: str, width: float = 0.03, **options: Any
+) -> None:
+    """Add a bar as tall as the map, with a `width` that is a share of the map's."""
+    bar = axes.inset_axes((1 + 2 * width / 3, 0, width, 1))
     axes.figure.colorbar(colours, cax=bar, label=label, **options)
 
 

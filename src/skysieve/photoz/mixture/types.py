@@ -11,6 +11,7 @@ import numpy as np
 
 from skysieve.arrays import Bools, Floats
 from skysieve.network.inputs import missing_patterns
+from skysieve.network.losses import sigmoid
 
 # The likelihood of SDSS model colours peaks between 3 and 4.
 _DEGREES_OF_FREEDOM = 4
@@ -72,5 +73,5 @@ class TypeMixture:
         for known, rows in missing_patterns(traits):
             if known.any():
                 late, early = self._log_densities(traits[rows], known)[0]
-                probability[rows] = 0.5 + 0.5 * np.tanh(0.5 * (early - late))
+                probability[rows] = sigmoid(early - late)
         return probability

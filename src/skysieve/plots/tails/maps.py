@@ -8,7 +8,7 @@ from matplotlib.image import AxesImage
 from matplotlib.patches import Circle
 
 from skysieve.arrays import Floats
-from skysieve.plots.sky import Window, extent, show_image, sky_axes
+from skysieve.plots.sky import Window, colour_bar, extent, show_image, sky_axes
 from skysieve.plots.style import PAGE_IN, CaptionedFigure, new_figure
 from skysieve.sky.grid import Grid
 from skysieve.sky.smoothing import gaussian, ratio, weighted_gaussian
@@ -57,9 +57,7 @@ def map_figures(method: str, sky: Map, field: Field, tracing: Tracing) -> Iterat
     axes = sky_axes(figure, field.grid, box=box)
     image = _show_significance(axes, sky, tracing)
     axes.add_patch(Circle((0, 0), field.cluster_radius_deg, fill=False, color="white", lw=0.6))
-    figure.colorbar(
-        image, cax=axes.inset_axes((1.02, 0, 0.025, 1)), label=_SIGMA_LABEL, extend="both"
-    )
+    colour_bar(axes, image, _SIGMA_LABEL, extend="both")
     yield CaptionedFigure(
         "significance",
         f"Significance map ({method})",
@@ -90,7 +88,7 @@ def artefact_figures(sky: Map, field: Field, tracing: Tracing) -> Iterator[Capti
         for tail in tracing.tails:
             axes.plot(tail.track.x, tail.track.y, "--", color="black" if row > 1 else "white")
     for axes, image, label in images:
-        figure.colorbar(image, cax=axes.inset_axes((1.02, 0, 0.025, 1)), label=label)
+        colour_bar(axes, image, label)
     yield CaptionedFigure(
         "artefacts",
         "The whole field, beside what could fake a tail",
@@ -112,9 +110,7 @@ def comparison_figures(
         axes = sky_axes(figure, field.grid, layout[column], box, label_dec=column == 0)
         image = _show_significance(axes, sky, tracings[method])
         axes.set_title(method)
-    figure.colorbar(
-        image, cax=axes.inset_axes((1.04, 0, 0.05, 1)), label=_SIGMA_LABEL, extend="both"
-    )
+    colour_bar(axes, image, _SIGMA_LABEL, width=0.05, extend="both")
     yield CaptionedFigure(
         "methods",
         "The methods on one scale",

@@ -66,8 +66,8 @@ def test_m5_is_above_the_contour_and_in_no_arm():
 
 def test_contour_figures_have_ra_rising_leftward_and_warn_of_noise(tmp_path):
     *_, sky, outline = paper_run()
-    captioned = list(contour_figures(sky, outline, simulated_field().field, 1.0))
-    save_figures(captioned, tmp_path, PlotSettings(dpi=50), simulated=True)
-    assert all(each.figure.axes[0].xaxis_inverted() for each in captioned)
-    assert "15.9%" in captioned[0].caption
-    assert "6.7%" in captioned[1].caption
+    figures = list(contour_figures(sky, outline, simulated_field().field, 1.0))
+    save_figures(figures, tmp_path, PlotSettings(dpi=50), simulated=True)
+    assert all(each.figure.axes[0].xaxis_inverted() for each in figures)
+    assert "15.9%" in figures[0].caption
+    assert "6.7%" in figures[1].caption
