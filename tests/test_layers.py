@@ -15,7 +15,7 @@ LAYERS = [
     {"sky"},
     {"config"},
     {"storage"},
-    {"arrays", "errors"},
+    {"arrays", "errors", "surveys"},
 ]
 DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer}
 

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from skysieve.errors import InputError
 
+_PHOTOMETRY_OPTIONS = ("bands", "survey", "flux_unit", "flux_zero_point")
+
 
 def _role_and_column(text: str) -> tuple[str, str | None]:
     role, equals, column = text.partition("=")
@@ -22,18 +24,20 @@ def _inspect(arguments: argparse.Namespace) -> None:
     from skysieve.catalog.inspection.description import inspect_catalog
     from skysieve.config.catalog import PhotometrySettings
 
-    given = {key: getattr(arguments, key) for key in ("bands", "survey", "flux_unit")}
+    given = {key: getattr(arguments, key) for key in _PHOTOMETRY_OPTIONS}
     try:
-        photometry = PhotometrySettings(**{key: value for key, value in given.items() if value})
+        photometry = PhotometrySettings(**{k: v for k, v in given.items() if v is not None})
     except ValidationError as error:
         problem = error.errors()[0]
-        option = str(problem["loc"][0]).replace("_", "-")
-        raise InputError(f"--{option}: {problem['msg']}.") from None
+        option = f"--{problem['loc'][0]}: ".replace("_", "-") if problem["loc"] else ""
+        raise InputError(f"{option}{problem['msg'].removeprefix('Value error, ')}.") from None
     print(inspect_catalog(arguments.files, dict(arguments.column), photometry))
 
 
 def _add_inspect(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", metavar="FILE", help="a catalogue, or its parts")
+    parser.add_argument(
+        "files", nargs="+", metavar="FILE", help="a catalogue, its parts, or a HATS folder"
+    )
     parser.add_argument(
         "--column",
         action="append",
@@ -43,10 +47,13 @@ def _add_inspect(parser: argparse.ArgumentParser) -> None:
         help="as `columns` in a config; may be repeated; ROLE= ignores the role",
     )
     parser.add_argument(
-        "--bands", type=lambda text: text.split(","), help="as `photometry.bands`, such as g,r,i"
+        "--bands",
+        type=lambda text: [band.strip() for band in text.split(",")],
+        help="as `photometry.bands`, such as g,r,i",
     )
     parser.add_argument("--survey", help="as `photometry.survey`")
     parser.add_argument("--flux-unit", help="as `photometry.flux_unit`")
+    parser.add_argument("--flux-zero-point", help="as `photometry.flux_zero_point`")
     parser.set_defaults(run=_inspect)
 
 

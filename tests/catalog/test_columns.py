@@ -4,10 +4,10 @@ from astropy.coordinates import SkyCoord
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skysieve.catalog.columns.aliases import ALIASES, meaning_of
+from skysieve.catalog.columns.aliases import known_names, meaning_of
 from skysieve.catalog.columns.roles import assign_roles
-from skysieve.catalog.surveys import KNOWN_BANDS
 from skysieve.errors import InputError
+from skysieve.surveys import SURVEYS, UGRIZY
 from tests.catalog.samples import (
     BANDS,
     as_text,
@@ -28,11 +28,10 @@ def renamed(columns, **names):
     return {names.get(name, name): values for name, values in columns.items()}
 
 
-def test_every_alias_leads_to_its_own_role():
-    for role, *ranks in ALIASES:
-        for name in " ".join(ranks).split():
-            for band in KNOWN_BANDS:
-                assert meaning_of(name.replace("#", band)).role == role.replace("#", band)
+@pytest.mark.parametrize("bands", sorted({UGRIZY, *(row.bands for row in SURVEYS.values())}))
+def test_every_alias_leads_to_its_own_role(bands):
+    for name, meaning in known_names(bands):
+        assert meaning_of(name, bands).role == meaning.role
 
 
 @given(
@@ -51,7 +50,7 @@ def test_roles_survive_spelling_order_and_other_columns(
     expected |= {f"err_{band}": spell(error.format(band)) for band in BANDS}
     names = [*expected.values(), *sorted(noise)]
     order.shuffle(names)
-    roles = assign_roles("f", names, {}, KNOWN_BANDS, BANDS)
+    roles = assign_roles("f", names, {}, UGRIZY, BANDS)
     assert {role: roles[role] for role in roles.candidates} == expected
 
 
@@ -96,13 +95,13 @@ def test_mistakes_in_columns_are_named(tmp_path, columns, cause):
 
 
 def test_other_bands_are_read_once_named(tmp_path):
-    columns = renamed(sources(), g="Bmag", r="V")
-    path = save(tmp_path, columns | {"ebv": [0.1] * 12})
-    with pytest.raises(InputError, match=r"extinction_coefficients: {B"):
-        stars_in(path, bands=["B", "V"])
-    stars, summary = stars_in(path, bands=["B", "V"], extinction_coefficients={"B": 4, "V": 3})
-    assert (summary["bands"], summary["reference_band"]) == (["B", "V"], "V")
-    np.testing.assert_allclose(stars["mag_B"], np.array(columns["Bmag"]) - 0.4, atol=1e-5)
+    columns = renamed(sources(), g="F475Wmag", r="V")
+    path, bands = save(tmp_path, columns | {"ebv": [0.1] * 12}), ["F475W", "V"]
+    with pytest.raises(InputError, match=r"extinction_coefficients: {F475W"):
+        stars_in(path, bands=bands)
+    stars, summary = stars_in(path, bands=bands, extinction_coefficients={"F475W": 4, "V": 3})
+    assert (summary["bands"], summary["reference_band"]) == (bands, "V")
+    np.testing.assert_allclose(stars["mag_F475W"], np.array(columns["F475Wmag"]) - 0.4, atol=1e-5)
 
 
 def test_z_is_a_band_beside_redshift(tmp_path):

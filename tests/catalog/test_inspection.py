@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 import yaml
 
 from skysieve.cli import main
@@ -37,3 +38,24 @@ def test_a_mistake_is_one_line(tmp_path, capsys):
         assert main(["inspect", *arguments]) == 1
         (line,) = capsys.readouterr().err.splitlines()
         assert cause in line
+
+
+def test_a_gaia_cone_suggests_its_middle(tmp_path, capsys):
+    rng = np.random.default_rng(0)
+    columns = {"ra": rng.uniform(-0.5, 1.5, 3000) % 360, "dec": rng.uniform(-31, -29, 3000)}
+    columns |= {"Gmag": rng.uniform(8, 20, 3000), "BP-RP": rng.uniform(0, 2, 3000)}
+    # A height above the Galactic plane, which is no redshift.
+    columns |= {"pmRA": rng.normal(size=3000), "pmDE": [2.5] * 3000, "z": rng.normal(0, 99, 3000)}
+    text, config = inspect(capsys, save(tmp_path, columns))
+    assert config.tails.cluster.ra == pytest.approx(0.5, abs=0.04)
+    assert config.tails.cluster.dec == pytest.approx(-30, abs=0.04)
+    for words in ("that of Gaia", "bp_rp = BP-RP", "`pmRA` in mas/yr", "no limit on magnitude"):
+        assert words in " ".join(text.split())
+    assert ["pmdec", "2.500", "2.500", "0"] in map(str.split, text.splitlines())
+
+
+def test_a_zero_point_is_shown_and_kept(tmp_path, capsys):
+    path = save(tmp_path, {"flux_g": [10, 20], "flux_r": [30, 40], "z_spec": [0.1, 0.2]})
+    text, config = inspect(capsys, path, "--flux-zero-point", "25")
+    assert "units of AB 25" in text
+    assert config.photoz.photometry.flux_zero_point == 25

@@ -7,10 +7,11 @@ import numpy as np
 from skysieve.arrays import Bools, Floats, Ints
 from skysieve.catalog.columns.positions import read_positions
 from skysieve.catalog.columns.rows import Rows
-from skysieve.catalog.columns.source_types import YES, galaxy_labels, has_label
+from skysieve.catalog.columns.source_types import YES, galaxy_labels, has_label, label_passes
 from skysieve.catalog.photometry.depth import count_magnitudes
 from skysieve.catalog.star_files import StarFile
 from skysieve.sky.regions import OUTSIDE, Regions
+from skysieve.surveys import QualityCut, matches
 
 CONCENTRATION_EDGES = np.linspace(-0.5, 2.5, 601)
 NO_POSITION = "no position"
@@ -60,6 +61,15 @@ def _count_concentrations(tally: Tally, kind: str, values: Floats) -> None:
     tally.concentrations[kind] = tally.concentrations[kind] + counts
 
 
+def _is_good(rows: Rows, quality: QualityCut) -> Bools:
+    if quality.text:
+        return label_passes(rows, quality.role, lambda label: matches(quality.text, label))
+    values, (low, high) = rows.numbers(quality.role), quality.between
+    bits = np.nan_to_num(values).astype(np.int64) & sum(1 << bit for bit in quality.unset_bits)
+    good: Bools = ~((values <= low) | (values >= high)) & (bits == 0)
+    return good
+
+
 def select_stars(
     rows: Rows,
     plan: StarFile,
@@ -86,10 +96,12 @@ def select_stars(
 
     for role, name in plan.flag_roles.items():
         cut(name, has_label(rows, role, YES))
+    for quality in plan.quality:
+        cut(quality.failure.format(rows.file.roles[quality.role]), _is_good(rows, quality))
     band = plan.reference_band
     cut_mag = plan.dereddened(rows, plan.cut_kind, band)
     in_range = (cut_mag >= mag_range[0]) & (cut_mag <= mag_range[1])
-    concentration = plan.concentration(rows) if plan.has_concentration else None
+    concentration = plan.concentration(rows) if plan.extended_kind else None
     if plan.type_role:
         is_star = has_label(rows, plan.type_role, plan.star_labels)
         if concentration is not None:
@@ -102,7 +114,7 @@ def select_stars(
         measured &= np.isfinite(plan.magnitudes.read(rows, plan.kind, band))
     cut(f"no {band} magnitude", measured)
     if concentration is not None and max_concentration is not None:
-        name = f"{band}_psf - {band}_exp is not below {max_concentration:g}"
+        name = f"{band}_psf - {band}_{plan.extended_kind} is not below {max_concentration:g}"
         cut(name, concentration < max_concentration)
     tally.magnitudes = tally.magnitudes + count_magnitudes(cut_mag[alive])
     bright, faint = mag_range

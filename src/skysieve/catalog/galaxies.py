@@ -16,7 +16,7 @@ from skysieve.catalog.columns.identity import (
     merged_notes,
     read_ids,
 )
-from skysieve.catalog.columns.positions import read_positions
+from skysieve.catalog.columns.positions import position_roles, read_positions
 from skysieve.catalog.columns.roles import listing
 from skysieve.catalog.columns.rows import ReadingPlan, Rows, merged_mapping, open_catalog
 from skysieve.catalog.columns.source_types import (
@@ -35,7 +35,11 @@ from skysieve.storage import PathLike
 # Blueshifts reach -0.002. Placeholders (-1, -9999, 9.99) lie outside these limits.
 VALID_REDSHIFTS = (-0.02, 8.0)
 # The kinds that can stand for a galaxy's whole light, best for colours first.
-_TO_DEREDDEN = ("model", "plain", "cmodel", "auto", "petrosian", "psf")
+_TO_DEREDDEN = ("model", "plain", "cmodel", "auto", "petrosian", "sof", "gaap", "psf")
+# Cells of about 40 arcsec hold a galaxy's several spectra, and seldom two galaxies of one number.
+_CELLS_PER_DEG = 97
+_ENOUGH_REPEATS = 1000
+_SPECTRAL_ROLES = ("redshift", "z_confidence", "z_warning")
 
 
 @dataclass(frozen=True)
@@ -96,6 +100,7 @@ class _GalaxyFile(ReadingPlan):
     kinds: tuple[str, ...]
     reddening: Reddening | None
     type_role: str | None
+    for_training: bool
 
     def read(self, rows: Rows) -> dict[str, Any]:
         """Return the fields of `Galaxies` that this file has, but for those of identity."""
@@ -112,6 +117,7 @@ class _GalaxyFile(ReadingPlan):
         found: dict[str, Any] = {"mags": mags, "errors": errors}
         if self.reddening:
             found["extinction"] = by_band(self.reddening.extinction)
+        self._sort_out_dereddened(found)
         observed = next((kind for kind in _TO_DEREDDEN if kind in mags), "")
         derived = None
         if "dereddened" in mags:
@@ -127,6 +133,24 @@ class _GalaxyFile(ReadingPlan):
             errors |= {kind: errors[origin]} if origin in errors else {}
         return found | self._read_properties(rows)
 
+    def _sort_out_dereddened(self, found: dict[str, Any]) -> None:
+        """Leave corrected magnitudes under "dereddened" alone, whichever roles they were given."""
+        mags, errors = found["mags"], found["errors"]
+        for rank, kind in enumerate(kind for kind in _TO_DEREDDEN if kind in self.kinds):
+            corrected = [self.magnitudes.came_dereddened(kind, band) for band in self.bands]
+            if all(corrected):
+                is_best = "dereddened" not in mags and not rank
+                for values in (mags, errors):
+                    if (moved := values.pop(kind, None)) is not None and is_best:
+                        values["dereddened"] = moved
+            elif any(corrected) and self.reddening:
+                mags[kind] = mags[kind] + np.where(corrected, found["extinction"], np.float32(0))
+
+    def _numbers(self, rows: Rows, role: str) -> Floats:
+        if self.for_training or role not in _SPECTRAL_ROLES:
+            return rows.numbers(role)
+        return rows.numbers_among_text(role)
+
     def _read_properties(self, rows: Rows) -> dict[str, Any]:
         limits = {
             "petro_r50": (1e-6, 900),
@@ -135,12 +159,12 @@ class _GalaxyFile(ReadingPlan):
             "z_warning": (-np.inf, np.inf),
         }
         found: dict[str, Any] = {
-            role: within(rows.numbers(role), *valid)
+            role: within(self._numbers(rows, role), *valid)
             for role, valid in limits.items()
             if role in self.file.roles
         }
         if "redshift" in self.file.roles:
-            stated = rows.numbers("redshift").astype(float)
+            stated = self._numbers(rows, "redshift").astype(float)
             found["redshift"] = np.where(np.isnan(within(stated, *VALID_REDSHIFTS)), np.nan, stated)
         if self.type_role:
             labels = {"", *galaxy_labels(self.type_role)}
@@ -162,43 +186,67 @@ def _check_redshifts(sample: Rows) -> None:
         raise sample.refuse("redshift", high, "too large for a redshift", fix)
 
 
-def _plan(sample: Rows, photometry: PhotometrySettings) -> _GalaxyFile:
+def _kinds_and_bands(magnitudes: Magnitudes) -> tuple[list[str], tuple[str, ...]]:
+    """Return the most bands that a kind has, and the kinds that have them all."""
+    survey, asked = magnitudes.file.survey, magnitudes.settings.bands
+    # Another survey's bands are added only where that costs no kind of magnitude.
+    optional = set(survey.galaxy_bands if survey and not asked else ())
+    found = {kind: set(magnitudes.bands(kind)) for kind in magnitudes.require_kinds()}
+    most = max((bands - optional for bands in found.values()), key=len)
+    kinds = [kind for kind, bands in found.items() if most <= bands]
+    shared = most | optional.intersection(*(found[kind] for kind in kinds))
+    bands = tuple(band for band in magnitudes.file.bands if band in shared)
+    magnitudes.require_bands(bands)
+    return kinds, bands
+
+
+def _plan(sample: Rows, photometry: PhotometrySettings, for_training: bool) -> _GalaxyFile:
     file = sample.file
     magnitudes = Magnitudes(file, photometry)
-    if "redshift" in file.roles:
+    if "redshift" in file.roles and for_training:
         _check_redshifts(sample)
-    kinds = magnitudes.require_kinds()
-    bands = max(map(magnitudes.bands, kinds), key=len)
-    magnitudes.require_bands(bands)
-    kinds = [kind for kind in kinds if set(bands) <= set(magnitudes.bands(kind))]
+    kinds, bands = _kinds_and_bands(magnitudes)
     for kind in kinds:
         for band in bands:
             magnitudes.check(sample, kind, band)
     reddening = find_reddening(magnitudes, sample, bands) if photometry.deredden else None
-    notes = [dereddening_note(magnitudes, "dereddened" in kinds, reddening)]
+    for kind in () if reddening else kinds:
+        magnitudes.require_one_state(kind, bands)
+    best = next(kind for kind in ("dereddened", *_TO_DEREDDEN) if kind in kinds)
+    notes = [
+        file.survey_note(),
+        *magnitudes.unit_notes(kinds, bands),
+        dereddening_note(magnitudes, magnitudes.all_dereddened(best, bands), reddening),
+    ]
     type_role = file.first_role("class", *TYPE_ROLES)
     if type_role and not is_understood(sample, type_role):
         notes.append(f"`{file.roles[type_role]}` is in no known coding, so it was not used.")
         del file.used[type_role]
         type_role = None
-    return _GalaxyFile(file, tuple(notes), magnitudes, bands, tuple(kinds), reddening, type_role)
+    return _GalaxyFile(
+        file, tuple(notes), magnitudes, bands, tuple(kinds), reddening, type_role, for_training
+    )
 
 
 class GalaxyCatalog:
-    """One or more files of galaxies. Opening checks their columns, and iterating reads them."""
+    """One or more files of galaxies. Opening checks their columns, and iterating reads them.
+
+    Unless they are `for_training`, a redshift or a spectrum's flag that cannot be read is missing.
+    """
 
     def __init__(
         self,
         paths: Sequence[PathLike],
         columns: Columns | None = None,
         photometry: PhotometrySettings | None = None,
+        for_training: bool = True,
     ) -> None:
         photometry = photometry or PhotometrySettings()
         self._files: list[_GalaxyFile] = []
         contents, ids = [], []
         for path in paths:
-            sample = open_catalog(path, columns or {}, photometry)
-            self._files.append(_plan(sample, photometry))
+            sample = open_catalog(path, columns or {}, photometry, of_galaxies=True)
+            self._files.append(_plan(sample, photometry, for_training))
             contents.append(self._files[-1].read(sample.take(np.arange(0))))
             ids.append(read_ids(sample))
         self.column_names = self._files[0].file.names
@@ -236,19 +284,28 @@ class GalaxyCatalog:
 
     def _survey_ids(self) -> None:
         """Read the identifiers ahead, since one late value can change the type of them all."""
-        seen = SeenKeys()
-        repeats: list[np.bool_] = []
+        seen, seen_in_place = SeenKeys(), SeenKeys()
+        repeats = {"anywhere": 0, "in place": 0}
 
         def all_ids() -> Iterator[pa.Array | None]:
             for part in self._files:
-                for rows in part.file.stream([part.file.roles["id"]]):
-                    if (ids := read_ids(rows)) is not None and not any(repeats):
-                        repeats.append(seen.add(id_keys(ids.drop_null())).any())
+                roles = ("id", *(position_roles(part.file) or ()))
+                for rows in part.file.stream([part.file.roles[role] for role in roles]):
+                    ids = read_ids(rows)
+                    if ids is not None and repeats["anywhere"] < _ENOUGH_REPEATS:
+                        named, place = np.asarray(ids.is_valid()), read_positions(rows) or ()
+                        cells = [np.floor(angle * _CELLS_PER_DEG) for angle in place]
+                        keys = id_keys(ids), combined_keys(id_keys(ids), *cells)
+                        repeats["anywhere"] += seen.add(keys[0][named]).sum()
+                        repeats["in place"] += seen_in_place.add(keys[1][named]).sum()
                     yield ids
 
         if self._id_type is not None:
             self._id_type = common_id_type(all_ids())
-        self._ids_repeat = self._id_type is not None and any(repeats)
+        # Numbers that start again in each brick, chip or file repeat without being one galaxy.
+        self._ids_repeat = self._id_type is not None and (
+            2 * repeats["in place"] > repeats["anywhere"]
+        )
 
     def __iter__(self) -> Iterator[Galaxies]:
         if self._ids_repeat is None:
@@ -289,6 +346,7 @@ def read_galaxies(
     paths: Sequence[PathLike],
     columns: Columns | None = None,
     photometry: PhotometrySettings | None = None,
+    for_training: bool = True,
 ) -> Iterator[Galaxies]:
     """Stream every row in input order. `GalaxyCatalog` also tells what was read, and how."""
-    return iter(GalaxyCatalog(paths, columns, photometry))
+    return iter(GalaxyCatalog(paths, columns, photometry, for_training))

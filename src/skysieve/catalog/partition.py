@@ -21,7 +21,6 @@ from skysieve.catalog.columns.identity import (
 from skysieve.catalog.columns.rows import Rows, merged_mapping, open_catalog
 from skysieve.catalog.cuts import CONCENTRATION_EDGES, PassedRows, Tally, select_stars
 from skysieve.catalog.formats.cells import common_type, convert, natural_type
-from skysieve.catalog.photometry.depth import PAPER_RANGE
 from skysieve.catalog.region_writer import RegionWriter
 from skysieve.catalog.star_files import StarFile, plan_stars
 from skysieve.catalog.stars import INPUT_PREFIX, MAGNITUDE_PREFIX, REFERENCE_BAND_KEY
@@ -29,6 +28,7 @@ from skysieve.config.catalog import Columns, CutSettings, PhotometrySettings
 from skysieve.errors import InputError
 from skysieve.sky.regions import Regions
 from skysieve.storage import PathLike
+from skysieve.surveys import NO_LIMITS
 
 REPEATED = "repeat of an earlier row"
 # Some surveys number objects afresh in each brick or chip, so a repeat must also be in the same
@@ -92,7 +92,7 @@ class StarCatalog:
                 sample = open_catalog(path, columns or {}, photometry)
                 files.append(plan_stars(sample, photometry, cuts))
                 _check_alike(files[0], files[-1])
-                select_stars(sample, files[-1], cuts.max_concentration, PAPER_RANGE, tally)
+                select_stars(sample, files[-1], cuts.max_concentration, NO_LIMITS, tally)
                 yield sample
 
         types = _find_types(samples())

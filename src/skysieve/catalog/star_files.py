@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from skysieve.arrays import Floats
-from skysieve.catalog.columns.astrometry import astrometry_in, read_astrometry
+from skysieve.catalog.columns.aliases import sounds_dereddened
+from skysieve.catalog.columns.astrometry import astrometry_in, astrometry_note, read_astrometry
 from skysieve.catalog.columns.positions import position_roles, read_positions
 from skysieve.catalog.columns.roles import listing
-from skysieve.catalog.columns.rows import ReadingPlan, Rows
+from skysieve.catalog.columns.rows import CatalogFile, ReadingPlan, Rows
 from skysieve.catalog.columns.source_types import (
     TYPE_ROLES,
     has_label,
@@ -17,12 +18,18 @@ from skysieve.catalog.columns.source_types import (
     label,
     star_labels,
 )
-from skysieve.catalog.photometry.depth import PAPER_RANGE, MagnitudeLimits
+from skysieve.catalog.photometry.depth import MagnitudeLimits
 from skysieve.catalog.photometry.magnitudes import Magnitudes, within
 from skysieve.catalog.photometry.reddening import Reddening, dereddening_note, find_reddening
 from skysieve.catalog.stars import colour_band, usual_reference_band
 from skysieve.config.catalog import CutSettings, PhotometrySettings
 from skysieve.errors import InputError
+from skysieve.surveys import NO_LIMITS, SDSS_LIMITS, SURVEYS, UGRIZY, QualityCut
+
+
+def read_colour(rows: Rows, role: str) -> Floats:
+    """Return a colour column. No star is as blue or as red as its placeholders."""
+    return within(rows.numbers(role), -9, 9.9)
 
 
 @dataclass(frozen=True)
@@ -38,13 +45,17 @@ class StarFile(ReadingPlan):
     star_labels: frozenset[str]
     flag_roles: Mapping[str, str]
     """The flags that a star must have, each with the name of its cut."""
-    has_concentration: bool
+    quality: tuple[QualityCut, ...]
+    extended_kind: str | None
+    """What the cut on concentration compares with the PSF magnitude, if the file has both."""
     limits: MagnitudeLimits
     extras: tuple[str, ...]
 
     def describe_photometry(self) -> str:
         """Files that are read together must agree in this."""
-        state = ", with extinction" if self.reddening and self.kind != "dereddened" else ""
+        came_dereddened = self.magnitudes.came_dereddened(self.kind, self.reference_band)
+        corrected = self.kind != "dereddened" and (self.reddening or came_dereddened)
+        state = ", with extinction" if corrected else ""
         return f"{self.kind} magnitudes in {', '.join(self.bands)}{state}"
 
     def mag(self, rows: Rows, band: str) -> Floats:
@@ -52,19 +63,23 @@ class StarFile(ReadingPlan):
         measured, _, colour = band.partition("+")
         mags = self.dereddened(rows, self.kind, measured)
         if colour:
-            mags += within(rows.numbers(colour), -9, 9.9)
+            mags += read_colour(rows, colour)
+            if self.reddening and not sounds_dereddened(self.file.roles[colour], ()):
+                blue, red = (self.reddening.extinction(rows, b) for b in colour.upper().split("_"))
+                mags -= blue - red
         return mags
 
     def dereddened(self, rows: Rows, kind: str, band: str) -> Floats:
         mags = self.magnitudes.read(rows, kind, band)
-        if self.reddening and kind != "dereddened":
+        if self.reddening and not self.magnitudes.came_dereddened(kind, band):
             mags -= self.reddening.extinction(rows, band)
         return mags
 
     def concentration(self, rows: Rows) -> Floats:
-        """Return PSF minus exponential magnitude, which is near 0 for a point source."""
-        psf, exp = (self.magnitudes.read(rows, k, self.reference_band) for k in ("psf", "exp"))
-        return psf - exp
+        """Return PSF minus extended magnitude, which is near 0 for a point source."""
+        kinds = (self.cut_kind if self.cut_kind == "plain" else "psf", self.extended_kind or "")
+        psf, extended = (self.magnitudes.read(rows, kind, self.reference_band) for kind in kinds)
+        return psf - extended
 
     def ebv(self, rows: Rows) -> Floats:
         if self.reddening:
@@ -75,6 +90,9 @@ class StarFile(ReadingPlan):
 def _choose_kind(magnitudes: Magnitudes, can_deredden: bool) -> str:
     kinds = magnitudes.require_kinds()
     if wanted := magnitudes.settings.star_magnitudes:
+        corrected = [k for k in kinds if magnitudes.all_dereddened(k, magnitudes.bands(k))]
+        if wanted == "dereddened" and corrected and wanted not in kinds:
+            return corrected[0]
         if not magnitudes.bands(wanted):
             raise InputError(
                 f"photometry.star_magnitudes: {magnitudes.file.path} has no {wanted} magnitudes. "
@@ -87,7 +105,7 @@ def _choose_kind(magnitudes: Magnitudes, can_deredden: bool) -> str:
             kind in ("plain", "dereddened") and magnitudes.is_chosen(kind),
             len(magnitudes.bands(kind)),
             magnitudes.is_chosen(kind),
-            can_deredden or kind == "dereddened",
+            can_deredden or magnitudes.all_dereddened(kind, magnitudes.bands(kind)),
         ),
     )
 
@@ -118,6 +136,50 @@ def _choose_type(sample: Rows, cuts: CutSettings) -> tuple[str | None, list[str]
     )
 
 
+def _choose_concentration(
+    magnitudes: Magnitudes, cut_kind: str, band: str, cuts: CutSettings
+) -> tuple[str | None, list[str]]:
+    survey = magnitudes.file.survey or SURVEYS["sdss"]
+    kind = survey.extended_kind
+    # VizieR's copy of Pan-STARRS calls its PSF magnitudes plain gmag and so on.
+    has_psf = magnitudes.role("psf", band) or (kind, cut_kind) == ("auto", "plain")
+    found = kind if has_psf and magnitudes.role(kind, band) else None
+    if cuts.max_concentration is None:
+        return found, ["The cut on concentration is turned off."]
+    if found or not survey.is_ugrizy:
+        return found, []
+    needs = f"PSF and {'exponential' if kind == 'exp' else 'Kron'} magnitudes in {band}"
+    return None, [f"The cut on concentration was skipped: it needs {needs}."]
+
+
+def _choose_flags(
+    file: CatalogFile, cuts: CutSettings
+) -> tuple[dict[str, str], tuple[QualityCut, ...], list[str]]:
+    flags = {"primary": "not the primary detection"} if "primary" in file.roles else {}
+    if not cuts.clean_only:
+        return flags, (), []
+    if "clean" in file.roles:
+        flags["clean"] = "photometry not clean"
+    wanted = file.survey.quality if file.survey else ()
+    quality = tuple(cut for cut in wanted if cut.role in file.roles)
+    if quality or "clean" in flags:
+        return flags, quality, []
+    absent = " or ".join(f"`{cut.role}`" for cut in wanted) or "`clean`"
+    return flags, (), [f"The cut on clean photometry was skipped: there is no {absent} column."]
+
+
+def _usual_limits(sample: Rows, band: str) -> tuple[float, float | None]:
+    survey = sample.file.survey
+    if survey and survey.limits == SDSS_LIMITS:
+        return SDSS_LIMITS
+    # Stars that were chosen for their motions are as deep as Gaia, whoever measured their colours.
+    if 2 * np.isfinite(read_astrometry(sample, "pmra")).sum() > len(sample):
+        return NO_LIMITS
+    if survey:
+        return survey.limits
+    return SDSS_LIMITS if band in UGRIZY else (-np.inf, SDSS_LIMITS[1])
+
+
 def plan_stars(sample: Rows, photometry: PhotometrySettings, cuts: CutSettings) -> StarFile:
     """Decide how to read a file's stars, and check that on its first rows."""
     file = sample.file
@@ -133,49 +195,63 @@ def plan_stars(sample: Rows, photometry: PhotometrySettings, cuts: CutSettings) 
     kind = _choose_kind(magnitudes, bool(can_deredden))
     bands = magnitudes.bands(kind)
     magnitudes.require_bands(bands)
-    reddening = find_reddening(magnitudes, sample, bands) if can_deredden else None
+    colour = file.first_role("bp_rp", "g_rp", "bp_g") if bands == ("G",) else None
+    reddened = colour.upper().split("_") if colour else []
+    reddening = None
+    if can_deredden:
+        reddening = find_reddening(magnitudes, sample, [*dict.fromkeys([*bands, *reddened])])
+    else:
+        magnitudes.require_one_state(kind, bands)
     reference = _reference_band(file.path, bands, photometry.reference_band)
-    has_psf, has_exp = (bool(magnitudes.role(other, reference)) for other in ("psf", "exp"))
+    came_dereddened = magnitudes.all_dereddened(kind, bands)
+    cut_kind = kind
     # An observed PSF magnitude cannot be mixed with colours that came dereddened.
-    cut_kind = "psf" if has_psf and (reddening or kind != "dereddened") else kind
+    if magnitudes.role("psf", reference) and (
+        reddening or came_dereddened == magnitudes.came_dereddened("psf", reference)
+    ):
+        cut_kind = "psf"
     for band in bands:
         magnitudes.check(sample, kind, band)
     magnitudes.check(sample, cut_kind, reference)
-
-    if len(bands) == 1 and (colour := file.first_role("bp_rp", "g_rp", "bp_g")):
-        bands = (colour_band(reference, colour), reference)
     extras = astrometry_in(file)
     for name in extras:
         read_astrometry(sample, name)
-    usual = (-np.inf, np.inf) if "pmra" in extras else PAPER_RANGE
-    limits = MagnitudeLimits(reference, (cuts.bright_mag, cuts.faint_mag), usual)
 
     type_role, type_notes = _choose_type(sample, cuts)
-    notes = [
-        f"Colours use {kind} magnitudes in {', '.join(bands)}. "
-        f"Magnitude cuts use the {cut_kind} magnitude in {reference}.",
-        dereddening_note(magnitudes, kind == "dereddened", reddening),
+    extended_kind, concentration_notes = _choose_concentration(
+        magnitudes, cut_kind, reference, cuts
+    )
+    flags, quality, flag_notes = _choose_flags(file, cuts)
+    source = f"`{file.roles[colour]}`" if colour else f"{kind} magnitudes in {', '.join(bands)}"
+    notes = (
+        file.survey_note(),
+        f"Colours use {source}. Magnitude cuts use the {cut_kind} magnitude in {reference}.",
+        *magnitudes.unit_notes((kind, cut_kind), bands),
+        *astrometry_note(file),
+        dereddening_note(magnitudes, came_dereddened, reddening),
         *type_notes,
-    ]
-    if cuts.max_concentration is None:
-        notes.append("The cut on concentration is turned off.")
-    elif not (has_psf and has_exp):
-        notes.append(
-            "The cut on concentration was skipped: it needs PSF and exponential magnitudes "
-            f"in {reference}."
-        )
-    flags = {}
-    if "primary" in file.roles:
-        flags["primary"] = "not the primary detection"
-    if cuts.clean_only and "clean" in file.roles:
-        flags["clean"] = "photometry not clean"
-    elif cuts.clean_only:
-        notes.append("The cut on clean photometry was skipped: there is no `clean` column.")
+        *concentration_notes,
+        *flag_notes,
+    )
     labels = map(label, cuts.star_types) if cuts.star_types else star_labels(type_role or "type")
+    asked = (cuts.bright_mag, cuts.faint_mag)
     plan = StarFile(
-        file, tuple(notes), magnitudes, kind, bands, reference, cut_kind, reddening, type_role,
-        frozenset(labels), flags, has_psf and has_exp, limits, extras,
-    )  # fmt: skip
-    for band in bands:
+        file=file,
+        notes=notes,
+        magnitudes=magnitudes,
+        kind=kind,
+        bands=(colour_band(reference, colour), reference) if colour else bands,
+        reference_band=reference,
+        cut_kind=cut_kind,
+        reddening=reddening,
+        type_role=type_role,
+        star_labels=frozenset(labels),
+        flag_roles=flags,
+        quality=quality,
+        extended_kind=extended_kind,
+        limits=MagnitudeLimits(reference, asked, _usual_limits(sample, reference)),
+        extras=extras,
+    )
+    for band in plan.bands:
         plan.mag(sample, band)
     return plan

@@ -1,18 +1,39 @@
 """Settings for reading and cutting catalogues."""
 
+import re
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from skysieve.config.base import RISING, Section
+from skysieve.surveys import SURVEYS
 
-MAX_BANDS = 12
+MAX_BANDS = 40
+
+
+def _band(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,23}", name):
+        raise ValueError(
+            f"{name!r} cannot name a band: use up to 24 letters, digits, `_`, `.` or `-`, and give "
+            "its column in `columns`"
+        )
+    return name
+
+
+def _survey(name: str) -> str:
+    key = name.lower().replace("pan-starrs", "panstarrs")
+    if key not in SURVEYS:
+        raise ValueError(f"{name!r} is not one of {', '.join(SURVEYS)}")
+    return key
+
 
 Columns = dict[str, str | None]
-Band = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9]*$", max_length=16)]
-Magnitude = Annotated[float, Field(ge=4, le=36)]
-SurveyName = Literal["sdss", "sdss-dr12", "panstarrs", "des", "legacy", "rubin", "gaia"]
-MagnitudeKind = Literal["psf", "dereddened", "model", "plain", "cmodel", "auto", "petrosian"]
+Band = Annotated[str, AfterValidator(_band)]
+Magnitude = Annotated[float, Field(ge=1, le=36)]
+SurveyName = Annotated[str, AfterValidator(_survey), Field(json_schema_extra={"enum": [*SURVEYS]})]
+MagnitudeKind = Literal[
+    "psf", "dereddened", "model", "plain", "cmodel", "auto", "petrosian", "sof", "gaap"
+]
 
 
 class RegionBox(Section):
@@ -35,13 +56,15 @@ class PhotometrySettings(Section):
     reference_band: Band | None = None
     """The band that magnitude cuts use. Default: r, or the band nearest to it."""
     bands: tuple[Band, ...] | None = Field(None, min_length=1, max_length=MAX_BANDS)
-    """The bands to read, from blue to red. Default: those of u, g, r, i, z, y that are there."""
+    """The bands to read, from blue to red. Default: the survey's, or those of u, g, r, i, z, y."""
     star_magnitudes: MagnitudeKind | None = None
     """The kind of magnitude for stars' colours. Default: the kind with most bands, PSF first."""
     survey: SurveyName | None = None
-    """Sets extinction coefficients and the flux unit. Default: from the column names."""
+    """Sets the bands, extinction, flux unit, cuts and limits. Default: from the column names."""
     flux_unit: Literal["nanomaggy", "maggy", "nJy", "uJy", "mJy", "Jy"] | None = None
-    """The unit of flux columns. Default: the file's own, or the survey's."""
+    """The unit of flux columns. Default: the file's own, or the one that their names show."""
+    flux_zero_point: float | None = Field(None, ge=-60, le=60)
+    """The AB magnitude of a flux of 1, for any other unit."""
     deredden: bool = True
     """Set to false if the magnitudes are already dereddened but their names do not say so."""
     dust_map: str | None = None
@@ -51,6 +74,14 @@ class PhotometrySettings(Section):
     )
     """Extinction per unit of E(B-V), by band. Default: the survey's."""
 
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.flux_unit and self.flux_zero_point is not None:
+            raise ValueError("give `flux_unit` or `flux_zero_point`, not both")
+        if self.bands and len(set(self.bands)) < len(self.bands):
+            raise ValueError("`bands` names a band twice")
+        return self
+
 
 class CutSettings(Section):
     by_type: bool = True
@@ -58,13 +89,13 @@ class CutSettings(Section):
     star_types: tuple[int | str, ...] | None = Field(None, min_length=1)
     """The values of the type column that mean a star. Default: 6, STAR or PSF."""
     max_concentration: float | None = Field(0.05, gt=0, le=5)
-    """Stars have PSF minus exponential magnitude below this. Null turns the cut off."""
+    """Stars have PSF minus exponential (or Kron) magnitude below this. Null turns it off."""
     bright_mag: Magnitude | None = None
-    """The bright limit in the reference band. Default: 14, or less in a bright catalogue."""
+    """The bright limit in the reference band. Default: 14 in SDSS, and otherwise none."""
     faint_mag: Magnitude | None = None
-    """The faint limit. Default: 22 in r; from the counts in a deeper survey or another band."""
+    """The faint limit. Default: the survey's, which is 22 in SDSS's r and none in Gaia."""
     clean_only: bool = False
-    """Keep only the sources with SDSS's `clean` flag."""
+    """Apply the survey's quality cuts, such as SDSS's `clean` flag or Gaia's RUWE."""
 
     @model_validator(mode="after")
     def _has_a_range(self) -> Self:

@@ -30,4 +30,5 @@ def columns_key(key: str, settings: PhotozSettings) -> str:
 def open_galaxies(key: str, files: Sequence[str], settings: PhotozSettings) -> "GalaxyCatalog":
     from skysieve.catalog.galaxies import GalaxyCatalog  # Snakemake starts sooner without it.
 
-    return GalaxyCatalog(files, getattr(settings, columns_key(key, settings)), settings.photometry)
+    columns = getattr(settings, columns_key(key, settings))
+    return GalaxyCatalog(files, columns, settings.photometry, for_training=key == "training")

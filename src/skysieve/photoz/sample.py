@@ -14,7 +14,7 @@ from skysieve.photoz.measurements import Measurements
 
 FEWEST_GALAXIES = 200
 # Best for colours first.
-_KINDS = ("dereddened", "model", "plain", "cmodel", "auto", "petrosian", "psf")
+_KINDS = ("dereddened", "model", "plain", "cmodel", "auto", "petrosian", "sof", "gaap", "psf")
 
 
 def _full_name(galaxies: Galaxies, kind: str) -> str:

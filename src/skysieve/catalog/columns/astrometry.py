@@ -54,6 +54,16 @@ def _scale(file: CatalogFile, role: str) -> float:
     )
 
 
+def astrometry_note(file: CatalogFile) -> list[str]:
+    """Say which units the motions, parallaxes and velocities were taken to be in."""
+    units = [
+        f"`{file.roles[role]}` in {file.unit(role) or UNITS[role]}"
+        for role in ("pmra", "pmdec", "parallax", "radial_velocity")
+        if role in file.roles
+    ]
+    return [f"Astrometry is read as {', '.join(units)}."] if units else []
+
+
 def read_astrometry(rows: Rows, name: str) -> Floats:
     """Return one of the quantities in `UNITS` as float32. It is all NaN if the file lacks it."""
     file, weight_role = rows.file, _weight_role(name)

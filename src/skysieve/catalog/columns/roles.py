@@ -6,11 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from skysieve.catalog.columns.aliases import Meaning, loosely, meaning_of, role_names, split_unit
+from skysieve.catalog.columns.aliases import Meaning, loosely, meaning_of, roles_in, split_unit
+from skysieve.catalog.columns.provenance import of_another_system
 from skysieve.errors import InputError
+from skysieve.surveys import UGRIZY, KnownSurvey
 
 _ELEMENT = re.compile(r"(.+)\[(\d+)\]")
 _REDSHIFT_ERRORS = ("zerr", "zerror", "errz", "errorz", "ez", "sigmaz")
+_LAST_RESORT = 99
 
 
 @dataclass(frozen=True)
@@ -57,14 +60,14 @@ def _find(path: str, key: str, wanted: str, names: Sequence[str]) -> str:
 
 
 def _role_named(key: str, bands: Sequence[str]) -> str:
-    if key in role_names(bands):
+    if key in roles_in(bands):
         return key
     if meaning := meaning_of(key, bands):
         return meaning.role
     raise InputError(
         f"columns.{key}: `{key}` is not a role. Write `role: column name`, with roles such as id, "
-        "ra, dec, type, redshift, ebv, mag_r, err_r, dered_r, psf_r, flux_r and extinction_r. "
-        "Name bands other than u, g, r, i, z and y in `photometry.bands`."
+        "ra, dec, pmra, type, redshift, ebv, mag_r, err_r, dered_r, psf_r, flux_r and "
+        f"extinction_r. Name bands other than {', '.join(bands)} in `photometry.bands`."
     )
 
 
@@ -102,6 +105,25 @@ def _has_sibling(name: str, names: Iterable[str]) -> bool:
     return not {name.replace("z", band) for band in "ugri"}.isdisjoint(names)
 
 
+def _is_coordinate(y: str, names: Sequence[str]) -> bool:
+    """Y is a band beside x and y, and a position beside any other x."""
+    return any(name.lower() == "x" for name in names) and not (y == "Y" and "y" in names)
+
+
+def _eazy_pairs(names: Sequence[str], bands: Sequence[str]) -> dict[str, Meaning]:
+    """In EAZY's catalogues `f_B` is a flux and `e_B` its error. In VizieR's, `f_B` is a flag."""
+    named = {name.lower(): name for name in names}
+    found = {}
+    for band in bands:
+        flux, error, *magnitudes = (
+            named.get(form.format(band).lower()) for form in ("f_{}", "e_{}", "{}", "{}mag")
+        )
+        if flux and error and not any(magnitudes):
+            found[flux] = Meaning(f"flux_{band}", 1, band)
+            found[error] = Meaning(f"flux_err_{band}", 1, band)
+    return found
+
+
 def _meanings(
     names: Sequence[str], bands: Sequence[str], vector_bands: Sequence[str]
 ) -> dict[str, Meaning]:
@@ -113,16 +135,46 @@ def _meanings(
     found = {name: m for name, spelling in spelled.items() if (m := meaning_of(spelling, bands))}
 
     letters = {name: loosely(split_unit(name)[0]) for name in names if name[0] != "_"}
-    beside_bare_bands = bool({"u", "g", "r", "i"} & set(letters.values()))
+    unmistakable = {*"ugri", *map(loosely, bands)} - {"z", "y", "b"}
+    beside_bare_bands = bool(unmistakable & set(letters.values()))
     for name, letter in letters.items():
         if letter == "z" and not beside_bare_bands:
             found[name] = Meaning("redshift", rank=1)
-        elif letter == "y" and ("x" in letters.values() or not beside_bare_bands):
+        elif letter == "y" and (_is_coordinate(name, names) or not beside_bare_bands):
             found.pop(name, None)
         elif letter in ("y0", "z0") and name in found and "x0" in letters.values():
             del found[name]
         elif letter in _REDSHIFT_ERRORS and not _has_sibling(letter, letters.values()):
             found.pop(name, None)
+    return found | _eazy_pairs(names, bands)
+
+
+def _without_other_bands(found: dict[str, Meaning], names: Sequence[str]) -> dict[str, Meaning]:
+    """Where a file has both g and G, leave out the names of the one that is not looked for."""
+    capitals = of_another_system(names)
+    in_capitals = {
+        meaning.band
+        for name, meaning in found.items()
+        if meaning.band in ("U", "G", "R", "I") and (name in capitals or not meaning_of(name))
+    }
+    return {
+        name: meaning
+        for name, meaning in found.items()
+        if not (name in capitals and meaning.band in UGRIZY)
+        and not (meaning.band in in_capitals and meaning.band not in name and meaning_of(name))
+    }
+
+
+def _as_the_survey_means(
+    survey: KnownSurvey | None, found: dict[str, Meaning], names: Sequence[str]
+) -> dict[str, Meaning]:
+    if survey is None:
+        return found
+    private = {name.lower(): role for name, role in survey.private_names.items()}
+    found = {name: meaning for name, meaning in found.items() if name.lower() not in private}
+    for name in names:
+        if role := private.get(name.lower()):
+            found[name] = Meaning(role, _LAST_RESORT)
     return found
 
 
@@ -132,6 +184,7 @@ def assign_roles(
     columns: Mapping[str, str | None],
     bands: Sequence[str],
     vector_bands: Sequence[str],
+    survey: KnownSurvey | None = None,
 ) -> Roles:
     """Match columns to roles. `vector_bands` are the bands along a vector column."""
     chosen = _chosen_by_user(path, names, columns, bands, vector_bands)
@@ -144,9 +197,11 @@ def assign_roles(
             )
     taken = {name: role for role, name in chosen.items()}
     ranked = defaultdict(list)
-    for name, (role, rank) in _meanings(names, bands, vector_bands).items():
+    found = _without_other_bands(_meanings(names, bands, vector_bands), names)
+    band_of = roles_in(bands)
+    for name, (role, rank, band) in _as_the_survey_means(survey, found, names).items():
         # `r: psfMag_r` leaves psfMag_r its own role too, since the band is the same.
-        free = name not in taken or taken[name].rpartition("_")[2] == role.rpartition("_")[2]
+        free = name not in taken or (band and band_of.get(taken[name]) == band)
         if role not in chosen and free:
             ranked[role].append((rank, name))
     candidates = {

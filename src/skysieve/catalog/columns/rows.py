@@ -7,16 +7,18 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from skysieve.arrays import Bools, Floats, Ints
 from skysieve.catalog.columns.aliases import split_unit
+from skysieve.catalog.columns.provenance import bands_of, other_systems, survey_of
 from skysieve.catalog.columns.roles import Roles, assign_roles
 from skysieve.catalog.formats.base import TableFile
-from skysieve.catalog.formats.cells import BadCellError, to_numpy
+from skysieve.catalog.formats.cells import NUMBER, BadCellError, to_numpy
 from skysieve.catalog.formats.opening import open_table, reading
-from skysieve.catalog.surveys import KNOWN_BANDS, SURVEYS, KnownSurvey, survey_of
 from skysieve.errors import InputError
 from skysieve.storage import PathLike
+from skysieve.surveys import SURVEYS, UGRIZY, KnownSurvey
 
 if TYPE_CHECKING:
     from skysieve.config.catalog import PhotometrySettings
@@ -51,6 +53,19 @@ class CatalogFile:
         stated = self.table.units.get(name) or self.table.units.get(name.partition("[")[0])
         bracketed = split_unit(name)[1]
         return (stated or ("" if bracketed.isdigit() else bracketed)).strip()
+
+    def survey_note(self) -> str:
+        if self.survey is None:
+            note = "The column names are those of no one survey. `photometry.survey` can name it."
+        else:
+            note = f"The photometry is read as that of {self.survey.title}."
+        unread = [s.title for s in other_systems(self.names) if not {*s.bands} & {*self.bands}]
+        if unread:
+            note += (
+                f" The file seems to hold {' and '.join(unread)} magnitudes too, which "
+                "`photometry.survey` or `photometry.bands` can choose."
+            )
+        return note
 
     def first_role(self, *roles: str) -> str | None:
         """Return the first of these roles that the file has, unless the user chose a later one."""
@@ -94,6 +109,14 @@ class Rows:
                     "Mend the cell, or leave it empty.",
                 ) from None
         return self._numbers[role]
+
+    def numbers_among_text(self, role: str) -> Floats:
+        """Return a column's numbers, with NaN for any other text."""
+        try:
+            return self.numbers(role)
+        except InputError:
+            text = pc.utf8_trim_whitespace(self.column(role).cast(pa.string()))
+            return to_numpy(pc.if_else(pc.match_substring_regex(text, f"^{NUMBER}$"), text, None))
 
     def remember(self, key: str, compute: Callable[[], Floats]) -> Floats:
         """Compute a value for each row once."""
@@ -143,7 +166,10 @@ def describe_mapping(mapping: Mapping[str, str]) -> str:
 
 
 def open_catalog(
-    path: PathLike, columns: Mapping[str, str | None], photometry: "PhotometrySettings"
+    path: PathLike,
+    columns: Mapping[str, str | None],
+    photometry: "PhotometrySettings",
+    of_galaxies: bool = False,
 ) -> Rows:
     """Open a file and return its first rows, whose `file` streams the rest."""
     path = str(path)
@@ -151,13 +177,13 @@ def open_catalog(
         table = open_table(path)
         sample = table.sample()
     names = sample.schema.names
-    survey = SURVEYS[photometry.survey] if photometry.survey else survey_of(names)
-    is_gaia = survey is SURVEYS["gaia"]
-    bands = photometry.bands or (("BP", "G", "RP") if is_gaia else KNOWN_BANDS)
-    if is_gaia:
-        columns = {"extinction_G": None, **columns}
-    vector_bands = tuple((survey or SURVEYS["sdss"]).extinction_per_ebv)
-    if not (survey and set(bands) <= set(KNOWN_BANDS)):
-        vector_bands = photometry.bands or vector_bands
-    roles = assign_roles(path, names, columns, bands, vector_bands)
+    asked = photometry.bands
+    survey = SURVEYS[photometry.survey] if photometry.survey else survey_of(names, columns, asked)
+    bands = asked or bands_of(survey, names)
+    vector_bands = (survey or SURVEYS["sdss"]).bands
+    if not (survey and set(bands) <= set(UGRIZY)):
+        vector_bands = asked or vector_bands
+    if survey and of_galaxies and not asked:
+        bands += survey.galaxy_bands
+    roles = assign_roles(path, names, columns, bands, vector_bands, survey)
     return Rows(CatalogFile(table, names, roles, bands, survey), sample, np.arange(len(sample)))

@@ -1,6 +1,6 @@
 """Telling stars from galaxies by a catalogue's own classification."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from unicodedata import normalize
 
 import numpy as np
@@ -32,11 +32,15 @@ def label(value: object) -> str:
 
 
 def has_label(rows: Rows, role: str, labels: Collection[str]) -> Bools:
+    return label_passes(rows, role, labels.__contains__)
+
+
+def label_passes(rows: Rows, role: str, test: Callable[[str], bool]) -> Bools:
     column = rows.column(role)
     if pa.types.is_null(column.type):
-        return np.full(len(rows), "" in labels)
+        return np.full(len(rows), test(""))
     coded = column.dictionary_encode(null_encoding="encode")
-    matches = np.array([label(value) in labels for value in coded.dictionary.to_pylist()], bool)
+    matches = np.array([test(label(value)) for value in coded.dictionary.to_pylist()], bool)
     found: Bools = matches[np.asarray(coded.indices)]
     return found
 

@@ -1,4 +1,4 @@
-"""The magnitude range to keep: the paper's where it fits, else one from the star counts."""
+"""The magnitude range to keep: the survey's where it fits, else one from the star counts."""
 
 from dataclasses import dataclass
 
@@ -6,12 +6,12 @@ import numpy as np
 
 from skysieve.arrays import Floats, Ints
 from skysieve.catalog.photometry.magnitudes import VALID_MAGS
+from skysieve.surveys import NO_LIMITS, SDSS_LIMITS
 
-PAPER_RANGE = (14.0, 22.0)
 # SDSS's counts of point sources peak near r = 22.5, so only a peak past this is a deeper survey.
 _DEEPER_THAN_SDSS = 23.25
 _BIN_MAG = 0.25
-_EDGES = np.arange(VALID_MAGS[0], VALID_MAGS[1] + 2 * _BIN_MAG, _BIN_MAG)
+_EDGES = np.arange(0, VALID_MAGS[1] + 2 * _BIN_MAG, _BIN_MAG)
 _FEWEST_STARS = 200
 
 
@@ -40,7 +40,7 @@ class MagnitudeLimits:
     band: str
     asked: tuple[float | None, float | None]
     """The user's bright and faint limits."""
-    usual: tuple[float, float | None] = PAPER_RANGE
+    usual: tuple[float, float | None]
     """The survey's. Infinite is no limit, and None is a limit from the star counts."""
 
     def range(self, counts: Ints) -> tuple[float, float]:
@@ -54,7 +54,8 @@ class MagnitudeLimits:
         if faint is None:
             faint = self.usual[1]
             if faint is None:
-                faint = _completeness_limit(counts) if enough else np.inf
+                # A deep survey is whole to SDSS's limit, wherever a small sample's counts peak.
+                faint = max(_completeness_limit(counts), SDSS_LIMITS[1]) if enough else np.inf
             elif enough and np.isfinite(faint):
                 fits = self.band == "r" and _peak(counts) < _DEEPER_THAN_SDSS
                 faint = faint if fits else _completeness_limit(counts)
@@ -68,6 +69,16 @@ class MagnitudeLimits:
             bright if np.isfinite(bright) else float(_EDGES[filled[0]]),
             faint if np.isfinite(faint) else float(_EDGES[filled[-1] + 1]),
         )
+
+    def describe(self) -> str:
+        """Say what the survey's limits are, before the stars are counted."""
+        if self.usual == NO_LIMITS:
+            return "There is no limit on magnitude."
+        bright, faint = self.usual
+        start = f"a bright limit of {bright:g}" if np.isfinite(bright) else "no bright limit"
+        fixed = faint is not None and self.band == "r"
+        end = f"is {faint:g}, unless the stars go deeper" if fixed else "comes from the star counts"
+        return f"There is {start} in {self.band}. The faint limit {end}."
 
     def notes(self, counts: Ints) -> list[str]:
         ends = zip(("bright", "faint"), self.range(counts), self.asked, self.usual, strict=True)

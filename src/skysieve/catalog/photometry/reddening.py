@@ -8,10 +8,10 @@ import numpy as np
 
 from skysieve.arrays import Floats
 from skysieve.catalog.columns.positions import position_roles, read_positions
-from skysieve.catalog.columns.rows import Rows
+from skysieve.catalog.columns.rows import CatalogFile, Rows
 from skysieve.catalog.photometry.magnitudes import Magnitudes, is_placeholder, within
-from skysieve.catalog.surveys import SURVEYS, KnownSurvey
 from skysieve.errors import InputError
+from skysieve.surveys import SURVEYS, UGRIZY, KnownSurvey
 
 # Maps dip just below zero in the clearest sky. Placeholders lie far outside these limits.
 _VALID_EXTINCTION = (-0.1, 50.0)
@@ -54,7 +54,8 @@ def _observed_twin(magnitudes: Magnitudes, band: str) -> str | None:
     """Return the kind that `dered_*` was made from, if the file has both."""
     if not magnitudes.role("dereddened", band):
         return None
-    return next((kind for kind in ("model", "plain") if magnitudes.role(kind, band)), None)
+    present = (kind for kind in ("model", "plain") if magnitudes.role(kind, band))
+    return next((kind for kind in present if not magnitudes.came_dereddened(kind, band)), None)
 
 
 def _has_own(magnitudes: Magnitudes, band: str) -> bool:
@@ -88,6 +89,35 @@ def _survey_behind(magnitudes: Magnitudes, sample: Rows) -> KnownSurvey:
     )
 
 
+def _sources_of(survey: KnownSurvey, band: str, bands: Sequence[str]) -> list[KnownSurvey]:
+    """Return the surveys that a band may belong to, in a file from `survey`."""
+    if band in UGRIZY or band == "Y":
+        # SDSS has no y, and is what a file of no known survey is taken for.
+        return [survey, SURVEYS["sdss"], SURVEYS["panstarrs"]]
+    # G, R or I alone could be ugrizy in capitals.
+    return [survey] + [
+        other
+        for other in SURVEYS.values()
+        if band.lower() not in UGRIZY or len(set(other.bands) & set(bands)) > 1
+    ]
+
+
+def _coefficients(
+    file: CatalogFile, survey: KnownSurvey, bands: Sequence[str]
+) -> tuple[dict[str, float], list[str]]:
+    """Return the extinction per unit of E(B-V) by band, and the surveys that it is from."""
+    per_ebv, titles = dict(survey.extinction_per_ebv), []
+    for band in bands:
+        spellings = [band, {"Ks": "K", "Y": "y"}.get(band, band)]
+        for source in _sources_of(survey, band, bands):
+            loose = [band.lower()] if source is file.survey else []
+            if known := [name for name in (*spellings, *loose) if name in source.bands]:
+                per_ebv[band] = source.extinction_per_ebv[known[0]]
+                titles.append(source.title)
+                break
+    return per_ebv, list(dict.fromkeys(titles))
+
+
 def _check_extinction(sample: Rows, bands: Sequence[str]) -> None:
     """Refuse a column in other units, or one such as AZ that only sounds like extinction."""
     for role in ("ebv", *(f"extinction_{band}" for band in bands)):
@@ -105,11 +135,10 @@ def find_reddening(magnitudes: Magnitudes, sample: Rows, bands: Sequence[str]) -
     if not settings.dust_map:
         _check_extinction(sample, bands)
     survey = _survey_behind(magnitudes, sample)
-    per_ebv = {**survey.extinction_per_ebv, **settings.extinction_coefficients}
-    if file.survey is None:
-        per_ebv.setdefault("y", SURVEYS["panstarrs"].extinction_per_ebv["y"])
+    per_ebv, titles = _coefficients(file, survey, bands)
+    per_ebv |= settings.extinction_coefficients
     listed = ", ".join(f"{band} {per_ebv[band]:g}" for band in bands if band in per_ebv)
-    whose = "" if settings.extinction_coefficients else f" of {survey.title}"
+    whose = "" if settings.extinction_coefficients else f" of {' and '.join(titles)}"
     scaled = f"with the coefficients{whose} ({listed})"
     if not file.survey and whose:
         scaled += "; set `photometry.survey` if the photometry is from another survey"
