@@ -14,8 +14,8 @@ UGRIZY = ("u", "g", "r", "i", "z", "y")
 # The range in r of Zou et al. (2009). SDSS saturates at its bright end.
 SDSS_LIMITS = (14.0, 22.0)
 NO_LIMITS = (-inf, inf)
-_NO_BRIGHT_LIMIT = (-inf, SDSS_LIMITS[1])
-_DEEP = (-inf, None)
+NO_BRIGHT_LIMIT = (-inf, SDSS_LIMITS[1])
+DEEP_LIMITS = (-inf, None)
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class KnownSurvey:
     names: tuple[tuple[str, ...], ...] = ()
     """Its names for columns, which are known in any file."""
     private_names: Mapping[str, str | None] = field(default_factory=dict)
-    """Names that have another role, or none, in this survey's files alone."""
+    """Names that in its files alone have no role, or one that any other name outranks."""
     dereddened: str = ""
     """Matches its magnitudes that come corrected for extinction."""
     flux_unit: str | None = None
@@ -53,7 +53,7 @@ class KnownSurvey:
     extended_kind: str = "exp"
     """The kind of magnitude that is brighter than the PSF's for a galaxy."""
     quality: tuple[QualityCut, ...] = ()
-    limits: tuple[float, float | None] = _NO_BRIGHT_LIMIT
+    limits: tuple[float, float | None] = NO_BRIGHT_LIMIT
     """The bright and faint limits on stars. None is a limit from the star counts."""
 
     @property
@@ -125,7 +125,7 @@ SURVEYS = {
             ("extended_class", "", "", "extended_class_r", "extended_class_g", "extended_class_i"),
         ),
         quality=(_SEXTRACTOR_FLAGS,),
-        limits=_DEEP,
+        limits=DEEP_LIMITS,
     ),
     "des": KnownSurvey(
         "DES",
@@ -157,7 +157,7 @@ SURVEYS = {
         ),
         dereddened=r".*(sof|mof|bdf|psf)_.*corrected.*|.*mag.*_sfd_.",
         quality=(_SEXTRACTOR_FLAGS, QualityCut("image_flags", "{} is not 0", between=(-1, 1))),
-        limits=_DEEP,
+        limits=DEEP_LIMITS,
     ),
     "legacy": KnownSurvey(
         "the Legacy Surveys",
@@ -174,7 +174,7 @@ SURVEYS = {
         galaxy_bands=("W1", "W2"),
         # Bright stars, bad pixels in g, r and z, and large galaxies. Not 13, which masks clusters.
         quality=(QualityCut("mask_bits", "masked in {}", unset_bits=(1, 5, 6, 7, 12)),),
-        limits=_DEEP,
+        limits=DEEP_LIMITS,
     ),
     "hsc": KnownSurvey(
         "HSC",
@@ -191,7 +191,7 @@ SURVEYS = {
         ),
         flux_unit="nJy",
         quality=(QualityCut("saturated", "{} is set", text="0|F|FALSE|"),),
-        limits=_DEEP,
+        limits=DEEP_LIMITS,
     ),
     "rubin": KnownSurvey(
         "Rubin",
@@ -217,7 +217,7 @@ SURVEYS = {
         flux_unit="nJy",
         flux_names=r"._(psf|cmodel|gaap\w+)flux",
         quality=(QualityCut("psf_flag", "{} is set", text="0|F|FALSE|"),),
-        limits=_DEEP,
+        limits=DEEP_LIMITS,
     ),
     "sdss": _SDSS,
     "sdss-dr12": replace(
@@ -232,8 +232,15 @@ SURVEYS = {
         _by_band("BP G RP", 2.902, 2.356, 1.750),
         signature=r"phot_g_mean_mag|(bp|g)[-_ ]rp|bp[-_ ]g|(bp|rp)_?(mag)?|ruwe|(?-i:G)(_?mag|0)?",
         names=(("mag_#", "phot_#_mean_mag"),),
-        # The extinctions are fitted star by star, and most stars have none.
-        private_names={"Source": "id", "AG": None, "ABP": None, "ARP": None},
+        private_names={
+            "Source": "id",
+            # VizieR adds these beside RA_ICRS and DE_ICRS, which are at Gaia's own epoch.
+            "RAJ2000": "ra",
+            "DEJ2000": "dec",
+            "Mode": None,
+            # These extinctions are fitted star by star, and most stars have none.
+            **dict.fromkeys(("AG", "ABP", "ARP")),
+        },
         quality=(QualityCut("ruwe", "{} is 1.4 or more", between=(-inf, 1.4)),),
         limits=NO_LIMITS,
     ),
@@ -243,7 +250,8 @@ SURVEYS = {
         _by_band("W1 W2", 0.184, 0.113),
         signature=r"w[12](mpro|_?mag)?",
         names=(("mag_#", "#mpro"), ("err_#", "#sigmpro"), ("grades", "ph_qual qph")),
-        private_names={"designation": "id", "AllWISE": "id"},
+        # IRSA's w1mag is in an aperture, and VizieR's is IRSA's w1mpro.
+        private_names={"designation": "id", "AllWISE": "id", "W1mag": "mag_W1", "W2mag": "mag_W2"},
         quality=(QualityCut("grades", "{} is not A, B or C", text="[ABC]{2}.*"),),
         limits=NO_LIMITS,
     ),

@@ -55,6 +55,14 @@ def test_gaia_bands_are_gaias(tmp_path, name, spell):
     assert_close(stars.mags, np.subtract(expected, [0.2902, 0.2356, 0.1750]))
 
 
+def test_viziers_other_gaia_columns_play_no_part(tmp_path):
+    columns = {"Source": [7, 8, 9], "RA_ICRS": PLACE["ra"], "DE_ICRS": PLACE["dec"], "Gmag": G}
+    others = {"RAJ2000": 10.0, "DEJ2000": -5.0, "Mode": 0, "FG": 900, "e_FG": 3, "A0": 0.4}
+    stars, _ = stars_in(save(tmp_path, columns | {n: [value] * 3 for n, value in others.items()}))
+    assert (stars["id"].to_pylist(), stars["ra"].to_pylist()) == ([7, 8, 9], PLACE["ra"])
+    assert_close(stars["mag_G"], G)
+
+
 @pytest.mark.parametrize(
     ("name", "label", "reddening"),
     [("bp_rp", "BP - RP", 0.1152), ("BP-RP", "BP - RP", 0.1152), ("g_rp", "G - RP", 0.0606)],

@@ -90,6 +90,13 @@ def test_sdss_keeps_its_bright_limit(tmp_path, name):
 
 def test_a_deep_survey_keeps_its_faint_stars(tmp_path):
     assert stars_in(save(tmp_path, PLACE | named("{}_psfflux_mag", GRI + 5)))[1]["stars"] == 12
+    # Counts that rise to 25, and then fall off as the survey loses its stars.
+    rng = np.random.default_rng(0)
+    r = np.concatenate([25 - rng.exponential(1.5, 4000), 25 + rng.exponential(0.2, 400)]).clip(9)
+    columns = sources(len(r), "{}_psfflux_mag") | {"r_psfflux_mag": r}
+    stars, summary = stars_in(save(tmp_path, columns))
+    assert summary["magnitude_range"][1] == pytest.approx(24.5, abs=0.25)
+    assert len(stars) == (r <= summary["magnitude_range"][1]).sum()
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,15 @@ from skysieve.catalog.photometry.reddening import Reddening, dereddening_note, f
 from skysieve.catalog.stars import colour_band, usual_reference_band
 from skysieve.config.catalog import CutSettings, PhotometrySettings
 from skysieve.errors import InputError
-from skysieve.surveys import NO_LIMITS, SDSS_LIMITS, SURVEYS, UGRIZY, QualityCut
+from skysieve.surveys import (
+    DEEP_LIMITS,
+    NO_BRIGHT_LIMIT,
+    NO_LIMITS,
+    SDSS_LIMITS,
+    SURVEYS,
+    UGRIZY,
+    QualityCut,
+)
 
 
 def read_colour(rows: Rows, role: str) -> Floats:
@@ -168,16 +176,15 @@ def _choose_flags(
     return flags, (), [f"The cut on clean photometry was skipped: there is no {absent} column."]
 
 
-def _usual_limits(sample: Rows, band: str) -> tuple[float, float | None]:
-    survey = sample.file.survey
-    if survey and survey.limits == SDSS_LIMITS:
-        return SDSS_LIMITS
-    # Stars that were chosen for their motions are as deep as Gaia, whoever measured their colours.
-    if 2 * np.isfinite(read_astrometry(sample, "pmra")).sum() > len(sample):
-        return NO_LIMITS
-    if survey:
-        return survey.limits
-    return SDSS_LIMITS if band in UGRIZY else (-np.inf, SDSS_LIMITS[1])
+def _usual_limits(file: CatalogFile, band: str) -> tuple[float, float | None]:
+    if file.survey and file.survey.limits in (SDSS_LIMITS, NO_LIMITS):
+        return file.survey.limits
+    # Stars that were chosen for their motions all count, whoever measured their colours.
+    if "pmra" in file.roles:
+        return DEEP_LIMITS
+    if file.survey:
+        return file.survey.limits
+    return SDSS_LIMITS if band in UGRIZY else NO_BRIGHT_LIMIT
 
 
 def plan_stars(sample: Rows, photometry: PhotometrySettings, cuts: CutSettings) -> StarFile:
@@ -249,7 +256,7 @@ def plan_stars(sample: Rows, photometry: PhotometrySettings, cuts: CutSettings) 
         flag_roles=flags,
         quality=quality,
         extended_kind=extended_kind,
-        limits=MagnitudeLimits(reference, asked, _usual_limits(sample, reference)),
+        limits=MagnitudeLimits(reference, asked, _usual_limits(file, reference)),
         extras=extras,
     )
     for band in plan.bands:

@@ -170,7 +170,7 @@ def meaning_of(name: str, bands: Sequence[str] = UGRIZY) -> Meaning | None:
 def sounds_dereddened(name: str, bands: Sequence[str]) -> bool:
     """Whether a column's name says that it is corrected for extinction, whatever its role."""
     meaning = meaning_of(name, bands)
-    patterns = (r".*(de_?red|unred).*|.*(mag|rp)\)?_?0", *(s.dereddened for s in SURVEYS.values()))
+    patterns = (r".*(de_?red|unred).*|.*rp\)?_?0", *(s.dereddened for s in SURVEYS.values()))
     return bool(meaning and meaning.role.startswith("dered_")) or any(
         matches(pattern, split_unit(name)[0]) for pattern in patterns
     )

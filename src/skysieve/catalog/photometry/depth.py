@@ -33,6 +33,12 @@ def _completeness_limit(counts: Ints) -> float:
     return _peak(counts) - 0.5
 
 
+def _deep_limit(counts: Ints) -> float:
+    """A deep survey is whole to SDSS's limit, wherever the counts of a bright sample peak."""
+    limit = max(_completeness_limit(counts), SDSS_LIMITS[1])
+    return limit if counts[_EDGES[:-1] >= limit].any() else np.inf
+
+
 @dataclass(frozen=True)
 class MagnitudeLimits:
     """The limits in one band. Each method takes the histogram of `count_magnitudes`."""
@@ -54,8 +60,7 @@ class MagnitudeLimits:
         if faint is None:
             faint = self.usual[1]
             if faint is None:
-                # A deep survey is whole to SDSS's limit, wherever a small sample's counts peak.
-                faint = max(_completeness_limit(counts), SDSS_LIMITS[1]) if enough else np.inf
+                faint = _deep_limit(counts) if enough else np.inf
             elif enough and np.isfinite(faint):
                 fits = self.band == "r" and _peak(counts) < _DEEPER_THAN_SDSS
                 faint = faint if fits else _completeness_limit(counts)
