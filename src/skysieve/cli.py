@@ -1,6 +1,7 @@
 """The `skysieve` command. Each subcommand imports what it needs, so that `--help` is instant."""
 
 import argparse
+import os
 import shlex
 import sys
 from collections.abc import Sequence
@@ -86,6 +87,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser.parse_args(argv)
     try:
         arguments.run(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # A reader such as `head` has had enough. Python would flush again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (InputError, OSError) as error:
         print(f"skysieve: {error}", file=sys.stderr)
         return 1

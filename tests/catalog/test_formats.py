@@ -106,9 +106,7 @@ def test_fits_streams_in_pieces_with_unsigned_ids(tmp_path, monkeypatch):
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    for module in ("text", "opening"):
-        monkeypatch.setattr(f"skysieve.catalog.formats.{module}.HEAD_BYTES", 2000)
-    monkeypatch.setattr(text, "BLOCK_BYTES", 1000)
+    monkeypatch.setattr("skysieve.catalog.formats.lines.BLOCK_BYTES", 1000)
     monkeypatch.setattr(text, "BLOCKS_PER_BATCH", 2)
 
 
@@ -175,9 +173,9 @@ def test_a_short_or_ambiguous_fits_file_is_refused(tmp_path):
 
 def test_a_format_that_cannot_stream_has_a_size_limit(tmp_path, monkeypatch):
     monkeypatch.setattr(whole, "MAX_BYTES", 100)
-    Table(COLUMNS).write(tmp_path / "t.ecsv")
-    with pytest.raises(InputError, match="the limit for this kind of ECSV"):
-        galaxies_in(tmp_path / "t.ecsv")
+    Table(COLUMNS).write(tmp_path / "t.xml", format="votable")
+    with pytest.raises(InputError, match="the limit for this kind of VOTable"):
+        galaxies_in(tmp_path / "t.xml")
 
 
 @pytest.mark.parametrize("meta", [{}, {"keywords": {"survey": {"value": "SDSS"}}}])

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from skysieve.catalog.formats.hats import is_hats_folder, partition_files
 from skysieve.errors import InputError
 from skysieve.sky.regions import Box, Cone
 
@@ -32,11 +33,19 @@ def expand_paths(patterns: Iterable[str], key: str) -> list[str]:
 
 def catalog_files(patterns: Iterable[str], key: str, field: Sequence[Box | Cone] = ()) -> list[str]:
     """Return a catalogue's files. Of a HATS folder, those that touch `field`, if it is given."""
-    return expand_paths(patterns, key)
+    found: dict[Path, str] = {}
+    for pattern in patterns:
+        if is_hats(pattern):
+            files = partition_files(Path(pattern).expanduser(), key, field)
+        else:
+            files = expand_paths([pattern], key)
+        for file in files:
+            found.setdefault(Path(file).resolve(), file)
+    return list(found.values())
 
 
 def is_hats(pattern: str) -> bool:
-    return any(Path(pattern).expanduser().glob("*properties"))
+    return is_hats_folder(Path(pattern).expanduser())
 
 
 def describe_file(path: str) -> dict[str, Any]:

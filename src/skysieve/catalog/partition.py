@@ -9,19 +9,12 @@ import pyarrow as pa
 
 from skysieve.arrays import Ints
 from skysieve.catalog.columns.astrometry import read_astrometry
-from skysieve.catalog.columns.identity import (
-    Keys,
-    SeenKeys,
-    combined_keys,
-    common_id_type,
-    id_keys,
-    merged_notes,
-    read_ids,
-)
+from skysieve.catalog.columns.identity import common_id_type, merged_notes, read_ids
 from skysieve.catalog.columns.rows import Rows, merged_mapping, open_catalog
 from skysieve.catalog.cuts import CONCENTRATION_EDGES, PassedRows, Tally, select_stars
 from skysieve.catalog.formats.cells import common_type, convert, natural_type
-from skysieve.catalog.region_writer import RegionWriter
+from skysieve.catalog.region_writer import RegionWriter, remove_rows
+from skysieve.catalog.repeats import Repeats
 from skysieve.catalog.star_files import StarFile, plan_stars
 from skysieve.catalog.stars import INPUT_PREFIX, MAGNITUDE_PREFIX, REFERENCE_BAND_KEY
 from skysieve.config.catalog import Columns, CutSettings, PhotometrySettings
@@ -31,9 +24,6 @@ from skysieve.storage import PathLike
 from skysieve.surveys import NO_LIMITS
 
 REPEATED = "repeat of an earlier row"
-# Some surveys number objects afresh in each brick or chip, so a repeat must also be in the same
-# place. The step is about an arcsecond, and prime so that decimal positions avoid its edges.
-_REPEAT_STEPS_PER_DEG = 3607
 
 
 class _TypesChangedError(Exception):
@@ -150,8 +140,9 @@ class StarCatalog:
         )
 
     def _write(self, regions: Regions, outputs: Sequence[PathLike]) -> tuple[Tally, Ints, Ints]:
-        tally, seen, schema = Tally(regions), SeenKeys(), self._schema()
-        missing = np.zeros(len(self.files[0].bands), int)
+        mags = [MAGNITUDE_PREFIX + band for band in self.files[0].bands]
+        tally, repeats, schema = Tally(regions), Repeats(mags), self._schema()
+        missing, file_ends = np.zeros(len(mags), int), []
         with RegionWriter(outputs, schema) as writer:
             for plan in self.files:
                 rows_before = tally.read
@@ -160,14 +151,20 @@ class StarCatalog:
                         rows, plan, self.cuts.max_concentration, self.likely_range, tally
                     )
                     stars = self._stars(rows.take(chosen.index), plan, chosen, rows_before, schema)
-                    owners, repeated = chosen.owners, seen.add(self._keys(stars))
+                    owners, repeated = chosen.owners, repeats.exact_copies(stars)
                     tally.count(REPEATED, owners[repeated])
                     if repeated.any():
                         stars, owners = stars.filter(~repeated), owners[~repeated]
-                    missing += [np.isnan(stars[MAGNITUDE_PREFIX + b]).sum() for b in plan.bands]
+                    missing += [np.isnan(stars[name]).sum() for name in mags]
                     writer.add(stars, owners)
+                file_ends.append(writer.counts.copy())
             writer.flush()
-        return tally, writer.counts, missing
+        near = repeats.near_copies(outputs, np.array(file_ends))
+        tally.count(REPEATED, near.region)
+        for region in np.unique(near.region):
+            remove_rows(outputs[region], near.row[near.region == region])
+        kept = writer.counts - np.bincount(near.region, minlength=len(outputs))
+        return tally, kept, missing - np.isnan(near.mags).sum(axis=0)
 
     def _stars(
         self, rows: Rows, plan: StarFile, chosen: PassedRows, rows_before: int, schema: pa.Schema
@@ -190,19 +187,6 @@ class StarCatalog:
         own = [ids, chosen.ra, chosen.dec, *mags, chosen.cut_mag, plan.ebv(rows)]
         own += [read_astrometry(rows, name) for name in self.extras]
         return pa.record_batch([*own, *inputs.values()], schema=schema)
-
-    def _keys(self, stars: pa.RecordBatch) -> Keys:
-        """Rows are one star if they share an id and a place, or else a place and all magnitudes."""
-        ids, place = stars["id"], [np.asarray(stars[name]) for name in ("ra", "dec")]
-        named = None
-        if self.types.id is not None:
-            cells = [(angle * _REPEAT_STEPS_PER_DEG).astype(int) for angle in place]
-            named = combined_keys(id_keys(ids), *cells)
-            if not ids.null_count:
-                return named
-        mags = [np.asarray(stars[MAGNITUDE_PREFIX + band]) for band in self.files[0].bands]
-        unnamed = combined_keys(*place, *mags)
-        return unnamed if named is None else np.where(np.asarray(ids.is_valid()), named, unnamed)
 
     def _summary(self, tally: Tally, kept: Ints, missing: Ints) -> dict[str, Any]:
         first, names = self.files[0], tally.regions.names

@@ -3,6 +3,7 @@
 import resource
 from collections.abc import Sequence
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -10,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from skysieve.arrays import Ints
+from skysieve.catalog.stars import read_region_batches
 from skysieve.storage import PathLike
 
 _BUFFER_BYTES_PER_REGION = 12_000_000
@@ -54,3 +56,16 @@ class RegionWriter(ExitStack):
                 writer.write_table(pa.Table.from_batches(pending))
                 pending.clear()
         self._bytes = 0
+
+
+def remove_rows(path: PathLike, rows: Ints) -> None:
+    """Write a region's file again, without the rows that have these numbers."""
+    schema, start = pq.read_schema(path), 0
+    shorter = Path(f"{path}.shorter")
+    with RegionWriter([shorter], schema) as writer:
+        for batch in read_region_batches(path, schema.names):
+            kept = batch.filter(~np.isin(np.arange(start, start + len(batch)), rows))
+            writer.add(kept, np.zeros(len(kept), int))
+            start += len(batch)
+        writer.flush()
+    shorter.replace(path)

@@ -1,10 +1,15 @@
 """The tables that users get, with units."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pyarrow as pa
+from astropy.io import ascii
 from astropy.table import MaskedColumn, Table
 
 from skysieve.sky.projection import Projection
+from skysieve.storage import PathLike
 from skysieve.tails.tail import Tracing
 
 _TRACK_COLUMNS = {
@@ -58,3 +63,11 @@ def member_table(members: pa.Table, simulated: bool) -> Table:
             data = np.array([str(value) for value in values], str)
         table[name] = MaskedColumn(data, mask=missing) if any(missing) else data
     return _describe(table, _MEMBER_COLUMNS, simulated)
+
+
+def write_members(table: Table, path: PathLike) -> None:
+    """Write ECSV in which no line of data starts with #, which readers take for a comment."""
+    lines = ascii.get_writer(ascii.Ecsv, fast_writer=False).write(table)
+    for at in range(len(lines) - len(table), len(lines)):
+        lines[at] = re.sub(r"[\r\n]+(?=\s*#)", " ", re.sub(r"^(#[^ ]*)", r'"\1"', lines[at]))
+    Path(path).write_text("\n".join(lines) + "\n", encoding="utf-8")

@@ -1,5 +1,6 @@
 """Exact identifiers, and keys that find one object on several rows."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import reduce
 from typing import Any
@@ -39,6 +40,11 @@ def common_id_type(batches: Iterable[pa.Array | None]) -> pa.DataType | None:
 def merged_notes(plans: Sequence[ReadingPlan], id_type: pa.DataType | None) -> list[str]:
     """Return the files' notes, each once, and say so if row numbers stand in for identifiers."""
     notes = list(dict.fromkeys(note for plan in plans for note in plan.notes))
+    for plan in plans:
+        for what, count in Counter((left_out := plan.file.table.left_out).values()).items():
+            first = min(number for number in left_out if left_out[number] == what)
+            others = f", as were {count - 1:,} more like it" if count > 1 else ""
+            notes.append(f"Line {first:,} of {plan.file.path} is {what}, and was left out{others}.")
     if id_type is None:
         named = all("id" in plan.file.roles for plan in plans)
         cause = "lost digits or are empty" if named else "are absent"
@@ -92,3 +98,13 @@ class SeenKeys:
         if len(fresh):
             self._runs.append(fresh)
         return repeated
+
+    def drain(self) -> Keys:
+        """Return every key in order, and forget them, so that they are not held twice."""
+        keys = np.empty(end := sum(map(len, self._runs)), np.uint64)
+        while self._runs:
+            run = self._runs.pop()
+            keys[end - len(run) : end] = run
+            end -= len(run)
+        keys.sort()
+        return keys

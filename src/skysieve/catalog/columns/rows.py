@@ -177,6 +177,8 @@ def open_catalog(
         table = open_table(path)
         sample = table.sample()
     names = sample.schema.names
+    if columns.keys().isdisjoint(("ra", "dec", "l", "b")):
+        columns = {**table.positions, **columns}
     asked = photometry.bands
     survey = SURVEYS[photometry.survey] if photometry.survey else survey_of(names, columns, asked)
     bands = asked or bands_of(survey, names)

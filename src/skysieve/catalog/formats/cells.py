@@ -10,8 +10,10 @@ MISSING_WORDS = (
     *("", "null", "NULL", "Null", "nan", "NaN", "NAN", "None", "none", "NA", "N/A", "n/a"),
     *("#N/A", "-", "--", "---", "...", "\\N", "<NA>", "masked", "INDEF", "\u2013", "\u2014"),
 )
-NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
-_SEXAGESIMAL = r"^(?P<sign>[-+]?)(?P<a>\d+)[ :hd°]+(?P<b>[0-5]?\d)[ :m']+(?P<c>[\d.]+)[s\"]?$"
+NUMBER = r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?"
+# Text that a number would not give back: 007, 0x1F, and more digits than a float holds.
+_PADDED = r"^\s*0(\d+|[xX]\w+)\s*$"
+_LONG = r"^\s*\d{16,}(\.0+)?\s*$"
 _LARGEST_EXACT_FLOAT = 2**53
 
 
@@ -33,7 +35,7 @@ def tidy(column: pa.Array) -> pa.Array:
     return pc.if_else(pc.is_in(trimmed, pa.array(MISSING_WORDS)), None, trimmed)
 
 
-def _ascii_signs(column: pa.Array) -> pa.Array:
+def ascii_signs(column: pa.Array) -> pa.Array:
     return pc.replace_substring(tidy(column), "\u2212", "-")
 
 
@@ -54,7 +56,7 @@ def to_floats(column: pa.Array) -> pa.Array:
         return column.cast(pa.float64(), safe=False)
     if (floats := _casts(column, pa.float64())) is not None:
         return floats
-    text = _ascii_signs(column.cast(pa.string()))
+    text = ascii_signs(column.cast(pa.string()))
     if (floats := _casts(text, pa.float64())) is not None:
         return floats
     bad = pc.indices_nonzero(pc.invert(pc.match_substring_regex(text, f"^{NUMBER}$")))
@@ -67,15 +69,13 @@ def to_numpy(column: pa.Array) -> Floats:
     return numbers
 
 
-def from_sexagesimal(column: pa.Array) -> Floats | None:
-    """Read cells such as `15:16:05.3` in the unit of their first field. None if any is not so."""
-    text = _ascii_signs(column)
-    parts = pc.extract_regex(text, _SEXAGESIMAL)
-    if parts.null_count > text.null_count:
-        return None
-    sign, whole, minutes, seconds = parts.flatten()
-    size = to_numpy(whole) + to_numpy(minutes) / 60 + to_numpy(seconds) / 3600
-    return np.where(np.asarray(pc.equal(sign, "-").fill_null(False)), -size, size)
+def any_match(column: pa.Array, pattern: str) -> bool:
+    return bool(pc.any(pc.match_substring_regex(column, pattern)).as_py())
+
+
+def _is_padded(column: pa.Array) -> bool:
+    # Only text that sorts before "1" can be, and comparing is quicker than matching.
+    return any_match(column.filter(pc.less(column, "1")), _PADDED)
 
 
 def convert(column: pa.Array, kind: pa.DataType) -> pa.Array | None:
@@ -86,8 +86,10 @@ def convert(column: pa.Array, kind: pa.DataType) -> pa.Array | None:
         return _casts(column, kind)
     if pa.types.is_string(kind):
         return tidy(column)
+    if _is_padded(column) or (pa.types.is_floating(kind) and any_match(column, _LONG)):
+        return None
     converted = _casts(column, kind)
-    return _casts(_ascii_signs(column), kind) if converted is None else converted
+    return _casts(ascii_signs(column), kind) if converted is None else converted
 
 
 def natural_type(column: pa.Array, from_text: bool) -> pa.DataType:
@@ -98,7 +100,7 @@ def natural_type(column: pa.Array, from_text: bool) -> pa.DataType:
     if column.null_count == len(column):
         return pa.null()
     # Long whole numbers are identifiers, even with ".0" after them, and a float would round them.
-    long = pc.any(pc.match_substring_regex(column, r"^\d{16,}(\.0+)?$")).as_py()
+    long = any_match(column, _LONG)
     whole = pc.all(pc.match_substring_regex(column, r"^[-+]?\d+$")).as_py()
     kinds = (pa.int64(), pa.uint64()) if whole or long else (pa.float64(),)
     return next((kind for kind in kinds if convert(column, kind) is not None), pa.string())
@@ -135,13 +137,12 @@ def exact_ids(column: pa.Array) -> pa.Array | None:
 def _ids_from_text(column: pa.Array) -> pa.Array | None:
     for tidied in (False, True):
         text = tidy(column) if tidied else column
-        padded = pc.filter(text, pc.starts_with(text, "0"))
-        if pc.any(pc.match_substring_regex(padded, r"^0[\dxX]")).as_py():
+        if _is_padded(text):
             return tidy(text)
         for kind in (pa.int64(), pa.uint64()):
             if (ids := _casts(text, kind)) is not None:
                 return exact_ids(ids)
-    if pc.any(pc.match_substring_regex(text, r"^\d([.,]\d+)?[eE]\+\d+$|^\d\.\d+[eE]\d+$")).as_py():
+    if any_match(text, r"^\d([.,]\d+)?[eE]\+\d+$|^\d\.\d+[eE]\d+$"):
         return None
     if pc.all(pc.match_substring_regex(text, r"^\d+(\.0+)?$")).as_py():
         whole = pc.replace_substring_regex(text, r"\.0+$", "")

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,49 +16,81 @@ from skysieve.catalog.formats.base import (
     arrow_columns,
     open_bytes,
 )
+from skysieve.catalog.formats.serialized import described, read_description
 from skysieve.errors import InputError
 
 _BLOCK_BYTES = 2880
+_ASTROPY_MARKS = [f"--{edge}-ASTROPY-SERIALIZED-COLUMNS--" for edge in ("BEGIN", "END")]
+
+
+def _catalog_tables(path: str, hdus: fits.HDUList) -> list[Any]:
+    # SExtractor writes one table for each chip, beside tables that hold the image's header.
+    chips = [hdu for hdu in hdus if hdu.name == "LDAC_OBJECTS"]
+    if chips and all(chip.columns.names == chips[0].columns.names for chip in chips):
+        return [chip for chip in chips if chip.header["NAXIS2"]] or chips[:1]
+    tables = [hdu for hdu in hdus if isinstance(hdu, fits.BinTableHDU | fits.TableHDU)]
+    # Tables of one row beside the catalogue hold metadata.
+    tables = [hdu for hdu in tables if hdu.header["NAXIS2"] > 1] or tables[:1]
+    if len(tables) != 1:
+        raise InputError(
+            f"{path} holds {len(tables)} tables, and one is needed. "
+            "Save the catalogue as a FITS file of its own."
+        )
+    return tables
 
 
 def open_fits(path: str) -> TableFile | None:
     """Open a file's binary table. None if its table is in FITS's text form."""
     with warnings.catch_warnings(action="ignore", category=AstropyWarning), fits.open(path) as hdus:
-        tables = [hdu for hdu in hdus if isinstance(hdu, fits.BinTableHDU | fits.TableHDU)]
-        # Tables of one row beside the catalogue hold metadata.
-        tables = [hdu for hdu in tables if hdu.header["NAXIS2"] > 1] or tables[:1]
-        if len(tables) != 1:
-            raise InputError(
-                f"{path} holds {len(tables)} tables, and one is needed. "
-                "Save the catalogue as a FITS file of its own."
-            )
+        tables = _catalog_tables(path, hdus)
         if isinstance(tables[0], fits.TableHDU):
             return None
-        header, offset = tables[0].header.copy(), tables[0].fileinfo()["datLoc"]
+        parts = [(hdu.header.copy(), hdu.fileinfo()["datLoc"]) for hdu in tables]
         units = {column.name: column.unit or "" for column in tables[0].columns}
-    total, row_bytes = header["NAXIS2"], header["NAXIS1"]
 
-    # Read in pieces, not through a memory map, whose pages would count as the job's memory.
     def pieces(step: int, columns: Sequence[str] | None) -> Iterator[pa.RecordBatch]:
-        with open_bytes(path) as stream:
-            stream.read(offset)
-            for start in range(0, max(total, 1), step):
-                rows = min(step, total - start)
-                data = stream.read(rows * row_bytes)
-                if len(data) < rows * row_bytes:
-                    raise InputError(
-                        f"{path} is cut short: its header promises {total:,} rows and it holds "
-                        f"{start + len(data) // row_bytes:,}. Copy or download it again."
-                    )
-                yield _decode(header, rows, data, columns)
+        for header, offset in parts:
+            yield from _pieces(path, header, offset, step, columns)
 
-    return TableFile(
+    step = max(BATCH_BYTES // parts[0][0]["NAXIS1"], 1)
+    table = TableFile(
         path,
         "FITS",
         sample=lambda: next(pieces(SAMPLE_ROWS, None)),
-        batches=lambda columns: pieces(max(BATCH_BYTES // row_bytes, 1), columns),
+        batches=lambda columns: pieces(step, columns),
         units=units,
     )
+    text = _astropy_description(parts[0][0])
+    return described(table, read_description(path, text)) if text else table
+
+
+def _astropy_description(header: fits.Header) -> str:
+    comments = list(header.get("COMMENT", ()))
+    if not set(_ASTROPY_MARKS) <= set(comments):
+        return ""
+    start, end = map(comments.index, _ASTROPY_MARKS)
+    # A line longer than a card goes on in the next, after a backslash in column 71.
+    lines = comments[start + 1 : end]
+    return "".join(line[:70] if line[70:] == "\\" else line + "\n" for line in lines)
+
+
+def _pieces(
+    path: str, header: fits.Header, offset: int, step: int, columns: Sequence[str] | None
+) -> Iterator[pa.RecordBatch]:
+    """Read in pieces, not through a memory map, whose pages would count as the job's memory."""
+    total, row_bytes = header["NAXIS2"], header["NAXIS1"]
+    with open_bytes(path) as stream:
+        for start in range(0, offset, BATCH_BYTES):
+            stream.read(min(BATCH_BYTES, offset - start))
+        for start in range(0, max(total, 1), step):
+            rows = min(step, total - start)
+            data = stream.read(rows * row_bytes)
+            if len(data) < rows * row_bytes:
+                raise InputError(
+                    f"{path} is cut short: its header promises {total:,} rows and it holds "
+                    f"{start + len(data) // row_bytes:,}. Copy or download it again."
+                )
+            yield _decode(header, rows, data, columns)
 
 
 def _decode(

@@ -13,17 +13,22 @@ from skysieve.catalog.formats.base import (
     TableFile,
     distinct_names,
 )
+from skysieve.catalog.formats.hats import position_columns
+from skysieve.catalog.formats.lines import decoded
+from skysieve.catalog.formats.serialized import described, read_description
 
 
 def open_parquet(path: str) -> TableFile:
     schema = pq.read_schema(path)
+    # Light curves and other nested tables are never used, and can be most of a file.
+    readable = [field.name for field in schema if not _is_nested_table(field.type)]
 
     def stored(rows: int, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
-        known = columns if columns and set(columns) <= set(schema.names) else None
+        known = columns if columns and set(columns) <= set(readable) else readable
         with pq.ParquetFile(path, pre_buffer=False, buffer_size=1 << 20) as file:
-            yield from file.iter_batches(rows, columns=known)
+            yield from file.iter_batches(rows, columns=None if known == schema.names else known)
 
-    vectors = [field.name for field in schema if hasattr(field.type, "value_field")]
+    vectors = [f.name for f in schema if hasattr(f.type, "value_field") and f.name in readable]
     first = next(stored(SAMPLE_ROWS, vectors), None) if vectors else None
     lengths = {
         name: pc.max(pc.list_value_length(first[name])).as_py() or 0 if first else 0
@@ -38,7 +43,13 @@ def open_parquet(path: str) -> TableFile:
         return (_flat(batch, lengths) for batch in stored(rows, columns))
 
     units = {field.name: (field.metadata or {}).get(b"unit", b"").decode() for field in schema}
-    return TableFile(path, "Parquet", sample, batches, units)
+    table = TableFile(path, "Parquet", sample, batches, units, positions=position_columns(path))
+    header = (schema.metadata or {}).get(b"table_meta_yaml")
+    return described(table, read_description(path, decoded(header))) if header else table
+
+
+def _is_nested_table(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_nested(getattr(kind, "value_type", kind)))
 
 
 def _flat(batch: pa.RecordBatch, vector_lengths: dict[str, int]) -> pa.RecordBatch:

@@ -1,142 +1,142 @@
-"""CSV, TSV and spaced text, streamed."""
+"""CSV, TSV and spaced text, streamed.
+
+Arrow reads a block as it stands if that gives one plain row for each line. Any other block is
+screened first, so that no line is lost unseen.
+"""
 
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, reduce
-from itertools import islice
+from functools import cached_property
+from itertools import groupby, islice
 
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from skysieve.catalog.formats.base import TableFile, open_bytes
-from skysieve.catalog.formats.cells import MISSING_WORDS, is_text, natural_type
-from skysieve.catalog.formats.layout import (
-    COMMENT,
-    DECIMAL_COMMA,
-    SPREADSHEET_ERROR,
-    TextLayout,
-    find_layout,
-    is_comment,
-)
-from skysieve.errors import InputError
+from skysieve.catalog.formats.base import TableFile, refuse_if_capped
+from skysieve.catalog.formats.cells import MISSING_WORDS, any_match, is_text, natural_type
+from skysieve.catalog.formats.layout import DECIMAL_COMMA, SUMMARY_LABEL, TextLayout, find_layout
+from skysieve.catalog.formats.lines import count_lines, decoded, line_blocks
+from skysieve.catalog.formats.screening import Screen
 
-HEAD_BYTES = 1 << 20
-# Arrow parses fastest in blocks that fit the cache, while later steps want fewer, larger batches.
-BLOCK_BYTES = 1 << 20
+# Later steps want fewer, larger batches than Arrow's parser does.
 BLOCKS_PER_BATCH = 12
 _MAX_LINES_ABOVE_HEADER = 5000
 
 
-def open_text(path: str, head: bytes) -> TableFile:
-    """Open a text table, given its first HEAD_BYTES."""
-    raw_lines = head.splitlines(keepends=True)[: -1 if len(head) == HEAD_BYTES else None]
-    try:
-        lines = [
-            line.decode("utf-8-sig").rstrip("\r\n") for line in raw_lines[:_MAX_LINES_ABOVE_HEADER]
-        ]
-    except UnicodeDecodeError:
-        raise _not_utf8(path) from None
+def first_lines(path: str) -> list[str]:
+    blocks = islice(line_blocks(path), 2)
+    lines = (line for _, block in blocks for line in block.split(b"\n")[:-1])
+    return [decoded(line).strip("\r") for line in islice(lines, _MAX_LINES_ABOVE_HEADER)]
+
+
+def open_text(path: str) -> TableFile:
+    lines = first_lines(path)
     layout = find_layout(path, lines)
-    offset = sum(map(len, raw_lines[: layout.first_row]))
-    text = _Text(path, layout, offset, sum(map(len, raw_lines)) - offset, b'"' in head[offset:])
-    return TableFile(path, "text", text.sample, text.batches, layout.units, untyped=True)
-
-
-def _not_utf8(path: str) -> InputError:
-    return InputError(
-        f"{path} is not UTF-8 text, FITS, Parquet or VOTable. Save it as one of these: "
-        'a spreadsheet calls the first "CSV UTF-8".'
-    )
+    for line in lines[: layout.first_row]:
+        refuse_if_capped(path, line)
+    return TextTable(path, layout).as_file("text")
 
 
 @dataclass(frozen=True)
-class _Text:
+class TextTable:
     path: str
     layout: TextLayout
-    offset: int
-    sample_bytes: int
-    quoted: bool
+    strict: bool = False
+    """Whether the format promises one separator between cells, and an end to every line."""
+
+    def as_file(self, kind: str) -> TableFile:
+        return TableFile(
+            self.path,
+            kind,
+            self.sample,
+            self.batches,
+            self.layout.units,
+            untyped=True,
+            left_out=self._screen.left_out,
+        )
 
     def sample(self) -> pa.RecordBatch:
         """Return the first rows, as text."""
-        with open_bytes(self.path) as stream:
-            stream.read(self.offset)
-            rows = stream.read(self.sample_bytes)
-        if rows.count(b'"') % 2 and self.offset + len(rows) > HEAD_BYTES / 2:
-            rows = rows[: rows.rfind(b"\n", 0, rows.rfind(b'"')) + 1]  # It ends inside quotes.
-        empty = pa.record_batch({name: pa.array([], pa.string()) for name in self.layout.names})
-        return self._cleaned(next(self._parse(pa.BufferReader(rows), ()), empty) if rows else empty)
-
-    @cached_property
-    def _float_columns(self) -> set[str]:
-        sample = self.sample()[:200]
-        names = sample.schema.names
-        return {name for name in names if natural_type(sample[name], True) == pa.float64()}
+        names = self.layout.names
+        empty = pa.record_batch({name: pa.array([], pa.string()) for name in names})
+        tables = self._tables(names, floats=())
+        return next((self._pointed(batch) for t in tables for batch in t.to_batches()), empty)
 
     def batches(self, columns: Sequence[str] | None) -> Iterator[pa.RecordBatch]:
-        if not self.sample_bytes:
-            return
-        floats = self._float_columns & set(columns or self.layout.names)
-        done = 0
-        # Arrow's own conversion is quickest. From the first cell that it rejects, columns stay
-        # text, for the code that can mend a cell or say what is wrong with it.
-        for as_floats in (floats, ()):
-            seen = 0
-            try:
-                with open_bytes(self.path) as stream:
-                    stream.read(self.offset)
-                    for batch in self._parse(stream, as_floats):
-                        fresh, seen = batch[max(done - seen, 0) :], seen + len(batch)
-                        done += len(fresh)
-                        yield self._cleaned(fresh, columns)
-                return
-            except pa.ArrowInvalid:
-                if not as_floats:
-                    raise
+        wanted = list(columns or self.layout.names)
+        tables = self._tables(wanted, self._float_columns)
+        for _, alike in groupby(tables, lambda table: table.schema):
+            while group := list(islice(alike, BLOCKS_PER_BATCH)):
+                yield from map(self._pointed, pa.concat_tables(group).combine_chunks().to_batches())
 
-    def _parse(self, stream: pa.NativeFile, floats: Collection[str]) -> Iterator[pa.RecordBatch]:
-        names, separator = self.layout.names, self.layout.separator
-        ragged: list[csv.InvalidRow] = []
+    @cached_property
+    def _screen(self) -> Screen:
+        return Screen(self.path, self.layout)
 
-        def judge(row: csv.InvalidRow) -> str:
-            if is_comment(row.text) or not row.text.strip(f" \t\x1a{separator}"):
-                return "skip"
-            ragged.append(row)
-            return "error"
+    @cached_property
+    def _float_columns(self) -> list[str]:
+        sample = self.sample()[:200]
+        return [n for n in sample.schema.names if natural_type(sample[n], True) == pa.float64()]
 
-        options = (
-            csv.ReadOptions(column_names=names, block_size=BLOCK_BYTES, use_threads=False),
-            csv.ParseOptions(
-                delimiter=separator, newlines_in_values=self.quoted, invalid_row_handler=judge
-            ),
-            csv.ConvertOptions(
-                column_types={n: pa.float64() if n in floats else pa.string() for n in names},
-                null_values=MISSING_WORDS,
-                strings_can_be_null=True,
-                decimal_point="," if self.layout.decimal_comma else ".",
-            ),
-        )
-        parts = _single_spaced(stream) if separator == " " else [stream]
-        blocks = (block for part in parts for block in csv.open_csv(part, *options))
+    def _tables(self, wanted: list[str], floats: Sequence[str]) -> Iterator[pa.Table]:
+        unfinished, number = b"", 0
+        for number, block in line_blocks(self.path, self.layout.first_row, self.strict):
+            number -= count_lines(unfinished)
+            table = None if unfinished or not floats else self._as_it_stands(block, wanted, floats)
+            if table is None:
+                block = unfinished + block
+                rows, unfinished = self._screen.rows(number, block)
+                number += count_lines(block) - count_lines(unfinished)
+                table = self._parse(rows, wanted, floats) if rows else None
+            if table:
+                yield table.select(wanted)
+        if unfinished:
+            raise self._screen.open_quote(number, decoded(unfinished))
+
+    def _as_it_stands(
+        self, block: bytes, wanted: list[str], floats: Sequence[str]
+    ) -> pa.Table | None:
+        """Return a block's rows, or None if one of its lines may be something else."""
+        first = self.layout.names[0]
+        if self.layout.separator == " " and not self.strict:
+            block = b"".join([b" ".join(line.split()) + b"\n" for line in block.splitlines()])
         try:
-            while group := list(islice(blocks, BLOCKS_PER_BATCH)):
-                yield from pa.Table.from_batches(group).combine_chunks().to_batches()
-        except pa.ArrowInvalid as error:
-            if ragged:
-                raise InputError(
-                    f"{self.path}: a row has {ragged[0].actual_columns} cells where the header "
-                    f"names {len(names)}: {ragged[0].text[:100]!r}. Mend or remove the row. If "
-                    "it is the last, the file may have been cut short."
-                ) from None
-            if "UTF8" in str(error):
-                raise _not_utf8(self.path) from None
-            raise
+            table = self._parse(block, list(dict.fromkeys([*wanted, first, floats[0]])), floats)
+        except pa.ArrowInvalid:
+            return None
+        last_line = decoded(block[block.rfind(b"\n", 0, -1) + 1 :]).rstrip()
+        if len(table) != count_lines(block) or self._screen.ends_in_quotes(last_line):
+            return None
+        # A header puts a name where a number belongs.
+        has_header = is_text(table[floats[0]]) and any_match(table[floats[0]], r"^\s*\pL")
+        return None if has_header or _may_be_filler(table[first]) else table
 
-    def _cleaned(
-        self, batch: pa.RecordBatch, columns: Sequence[str] | None = None
-    ) -> pa.RecordBatch:
-        batch = _without_filler(batch).select(columns or self.layout.names)
+    def _parse(self, rows: bytes, wanted: list[str], floats: Collection[str]) -> pa.Table:
+        def read(floats: Collection[str]) -> pa.Table:
+            return csv.read_csv(
+                pa.BufferReader(rows),
+                csv.ReadOptions(
+                    column_names=self.layout.names, block_size=len(rows) + 1, use_threads=False
+                ),
+                csv.ParseOptions(delimiter=self.layout.separator),
+                csv.ConvertOptions(
+                    column_types={n: pa.float64() if n in floats else pa.string() for n in wanted},
+                    include_columns=wanted,
+                    null_values=MISSING_WORDS,
+                    strings_can_be_null=True,
+                    decimal_point="," if self.layout.decimal_comma else ".",
+                ),
+            )
+
+        # Arrow's own conversion is quickest. If it rejects a cell, columns stay text, for the
+        # code that can mend a cell or say what is wrong with it.
+        with suppress(pa.ArrowInvalid):
+            return read(set(floats))
+        return read(())
+
+    def _pointed(self, batch: pa.RecordBatch) -> pa.RecordBatch:
         if not self.layout.decimal_comma:
             return batch
         pointed = [
@@ -146,38 +146,10 @@ class _Text:
         return pa.record_batch(pointed, names=batch.schema.names)
 
 
-def _single_spaced(stream: pa.NativeFile) -> Iterator[pa.NativeFile]:
-    """Yield blocks of lines with each run of blanks as one space, which Arrow can split on."""
-    rest = b""
-    while block := rest + (fresh := stream.read(BLOCK_BYTES)):
-        end = max(block.rfind(b"\n"), block.rfind(b"\r")) + 1 if fresh else len(block)
-        block, rest = block[:end], block[end:]
-        if lines := [b" ".join(line.split()) for line in block.splitlines()]:
-            yield pa.BufferReader(b"\n".join(lines) + b"\n")
-
-
-def _is_blank(cells: pa.Array) -> pa.Array:
-    if not is_text(cells):
-        return cells.is_null()
-    return pc.equal(pc.utf8_trim_whitespace(cells), "").fill_null(True)
-
-
-def _without_filler(batch: pa.RecordBatch) -> pa.RecordBatch:
-    """Drop empty rows, comments, and the repeated headers of files joined end to end."""
-    first = batch.column(0)
-    if not first.null_count:
-        if not is_text(first):
-            return batch
-        lowest, highest = (value.as_py() or "" for value in pc.min_max(first).values())
-        if lowest >= "+" and highest < ":":
-            return batch
-    if pc.any(filler := _is_blank(first)).as_py():
-        filler = reduce(pc.and_, map(_is_blank, batch.columns[1:]), filler)
-    if is_text(first):
-        comment = pc.match_substring_regex(first, COMMENT)
-        comment = pc.and_not(comment, pc.match_substring_regex(first, SPREADSHEET_ERROR))
-        filler = pc.or_(filler, comment.fill_null(False))
-    if is_text(second := batch.column(1)):
-        header = pc.equal(pc.utf8_trim_whitespace(second), batch.schema.names[1])
-        filler = pc.or_(filler, header.fill_null(False))
-    return batch.filter(pc.invert(filler)) if pc.any(filler).as_py() else batch
+def _may_be_filler(first_cells: pa.ChunkedArray) -> bool:
+    """Whether a row may be empty, a comment or a total."""
+    if first_cells.null_count or not is_text(first_cells):
+        return bool(first_cells.null_count)
+    lowest, highest = (value.as_py() for value in pc.min_max(first_cells).values())
+    all_numbers = lowest >= "+" and highest < ":"
+    return not all_numbers and any_match(first_cells, rf"{SUMMARY_LABEL}|^\s*(#|$)")

@@ -1,19 +1,73 @@
-"""The formats that astropy reads in one piece: ECSV, VOTable, IPAC and FITS text tables."""
+"""The formats that astropy reads in one piece: VOTable, IPAC, MRT, SExtractor and FITS text."""
 
 import io
 import warnings
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
-from astropy.table import Table
+from astropy.io import votable
+from astropy.table import MaskedColumn, Table
 
-from skysieve.catalog.formats.base import SAMPLE_ROWS, TableFile, arrow_columns, open_bytes
+from skysieve.catalog.formats.base import (
+    SAMPLE_ROWS,
+    TableFile,
+    arrow_columns,
+    open_bytes,
+    refuse_if_capped,
+)
+from skysieve.catalog.formats.lines import cut_short
 from skysieve.errors import InputError
 
 # Reading takes up to fifteen times the file's size in memory.
 MAX_BYTES = 100_000_000
-_ASTROPY_FORMATS = {"ECSV": "ascii.ecsv", "VOTable": "votable", "IPAC": "ipac", "FITS": "fits"}
+
+
+def _read_votable(path: str, content: bytes) -> Table:
+    document = votable.parse(io.BytesIO(content))
+    for info in document.iter_info():
+        refuse_if_capped(path, f"{info.name} {info.value} {info.content or ''}")
+        if (info.name, info.value) == ("QUERY_STATUS", "ERROR"):
+            raise InputError(f"{path} reports a query that failed: {str(info.content)[:300]}")
+    if len(tables := list(document.iter_tables())) != 1:
+        raise ValueError(f"it holds {len(tables)} tables, and one is needed.")
+    return tables[0].to_table(use_names_over_ids=True)
+
+
+def _read_text(path: str, kind: str, content: bytes) -> Table:
+    # Cells are found by their place in the line, so a stray byte must stay one character.
+    lines = [line.decode("utf-8-sig", "replace") for line in content.splitlines()]
+    if not content.endswith((b"\n", b"\r")) and len(lines[-1]) < len(lines[-2].rstrip()):
+        raise cut_short(path)
+    table = Table.read(lines, format=f"ascii.{kind.lower()}", guess=False)
+    promised = table.meta.get("keywords", {}).get("RowsRetrieved", {}).get("value")
+    if isinstance(promised, int) and promised > len(table):
+        raise InputError(
+            f"{path} is cut short: its RowsRetrieved is {promised:,} and it holds {len(table):,} "
+            "rows. Download it again, or remove that line if you took rows out."
+        )
+    if {"RAh", "RAm", "RAs", "DE-", "DEd", "DEm", "DEs"} <= set(table.colnames):
+        _join_sexagesimal(table)
+    return table
+
+
+def _join_sexagesimal(table: Table) -> None:
+    """Journals' tables give each field of an angle a column."""
+
+    def joined(whole: str, minutes: str, seconds: str) -> Any:
+        parts = [np.ma.asarray(table[name]).astype(float) for name in (whole, minutes, seconds)]
+        return parts[0] + parts[1] / 60 + parts[2] / 3600
+
+    sign = np.where(np.ma.filled(table["DE-"], "+") == "-", -1, 1)
+    angles = {
+        "RAdeg": 15 * joined("RAh", "RAm", "RAs"),
+        "DEdeg": sign * joined("DEd", "DEm", "DEs"),
+    }
+    for name, degrees in angles.items():
+        if name not in table.colnames:
+            table[name] = MaskedColumn(degrees, unit="deg")
 
 
 @lru_cache(maxsize=1)
@@ -25,12 +79,17 @@ def _read(path: str, kind: str, modified_ns: int) -> tuple[pa.RecordBatch, dict[
             f"{path} is over {MAX_BYTES // 10**6} MB, the limit for this kind of {kind} file, "
             "which is read in one piece. Save it as Parquet, binary FITS or CSV, or split it."
         )
-    options = {"use_names_over_ids": True} if kind == "VOTable" else {}
     try:
-        source = content.decode("utf-8-sig") if kind in ("ECSV", "IPAC") else io.BytesIO(content)
         with warnings.catch_warnings(action="ignore"):
-            table = Table.read(source, format=_ASTROPY_FORMATS[kind], **options)
-    except ValueError as error:
+            if kind == "VOTable":
+                table = _read_votable(path, content)
+            elif kind == "FITS":
+                table = Table.read(io.BytesIO(content), format="fits")
+            else:
+                table = _read_text(path, kind, content)
+    except InputError:
+        raise
+    except (ValueError, TypeError, IndexError) as error:
         raise InputError(f"{path} is not a valid {kind} file: {str(error)[:300]}") from None
     columns: dict[str, pa.Array] = {}
     for name in table.colnames:

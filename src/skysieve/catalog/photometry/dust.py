@@ -66,8 +66,12 @@ def _layers(pattern: str) -> list[Layer]:
                 layers.append((_healpix_layer if is_table else _image_layer)(path, hdu))
         except InputError:
             raise
-        except (OSError, ValueError, StopIteration) as error:
-            raise InputError(f"photometry.dust_map: {path} is not a FITS map: {error}") from None
+        # Astropy reports data that are cut short as a TypeError.
+        except (OSError, EOFError, TypeError, ValueError, StopIteration) as error:
+            raise InputError(
+                f"photometry.dust_map: {path} is cut short, or is not a FITS map ({error}). "
+                "Copy or download it again."
+            ) from None
     return layers
 
 
