@@ -33,7 +33,7 @@ def _files(folder: Path, size: float) -> Iterator[tuple[str, Path, pd.DataFrame]
     few = rows[:_WHOLE_FILE_ROWS]
     kinds = {"FITS": "fits", "ECSV": "ascii.ecsv", "IPAC": "ascii.ipac", "VOTable": "votable"}
     for name, kind in kinds.items():
-        written = rows if name == "FITS" else few
+        written = rows if name in ("FITS", "ECSV") else few
         Table.from_pandas(written).write(path, format=kind, overwrite=True)
         yield name, path, written
 

@@ -59,7 +59,7 @@ class WrittenStars:
         """Return the difference that half of the bands are within. A faint band is often not."""
         differences = np.sort(np.abs(self.mags[first] - self.mags[second]))
         middle = (np.isfinite(differences).sum(axis=1) - 1) // 2
-        return differences[np.arange(len(middle)), middle]
+        return np.take_along_axis(differences, middle[:, None], axis=1).ravel()
 
 
 class Repeats:

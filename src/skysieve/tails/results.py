@@ -15,7 +15,7 @@ from skysieve.tails.methods import METHODS
 from skysieve.tails.sample import Sample
 from skysieve.tails.scores import Model
 from skysieve.tails.summary import summarise
-from skysieve.tails.tables import member_table, track_table
+from skysieve.tails.tables import member_table, track_table, write_members
 from skysieve.tails.tail import Tracing
 
 
@@ -47,7 +47,7 @@ def write_results(method: str, evidence: Evidence, settings: TailsSettings, fold
         sample.near.reference_band,
         settings.members.min_probability,
     )
-    member_table(members, simulated).write(folder / "members.ecsv")
+    write_members(member_table(members, simulated), folder / "members.ecsv")
     track_table(tracing, field.projection, simulated).write(folder / "track.ecsv")
     diagrams.save(folder / "diagrams.npz")
     summary = summarise(tracing, field, read_json(folder / "king.json"))

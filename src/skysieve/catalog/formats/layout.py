@@ -167,8 +167,8 @@ def find_layout(path: str, lines: list[str]) -> TextLayout:
     lines = lines[: filled_at[_LINES_TO_SEARCH]] if len(filled) > _LINES_TO_SEARCH else lines
     if layouts := [found for mark in SEPARATORS if (found := _layout_with(path, lines, mark))]:
         layout = max(layouts, key=lambda layout: _header_merit(layout.names)[0])
-        rows = (line for line in lines[layout.first_row :] if not is_comment(line))
-        if not any(is_row(split_cells(row, layout.separator), len(layout.names)) for row in rows):
+        below = (line for line in lines[layout.first_row :] if not is_comment(line))
+        if not any(is_row(split_cells(row, layout.separator), len(layout.names)) for row in below):
             _refuse_other_separator(path, lines)
         return layout
     if not filled:

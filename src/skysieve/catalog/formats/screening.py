@@ -4,7 +4,6 @@ import csv
 import re
 from dataclasses import dataclass, field
 
-from skysieve.catalog.columns.aliases import meaning_of
 from skysieve.catalog.formats.base import distinct_names, refuse_if_capped
 from skysieve.catalog.formats.layout import (
     SUMMARY_LABEL,
@@ -80,7 +79,9 @@ class Screen:
             return None
         padded = cells if is_comment(line) else cells + [""] * (len(names) - len(cells))
         if is_header(padded, names):
-            if list(map(_sense, distinct_names(padded))) != list(map(_sense, names)):
+            if [name.casefold() for name in distinct_names(padded)] != [
+                n.casefold() for n in names
+            ]:
                 fix = "Keep tables with different columns in separate files, and list them all."
                 raise self._fault(number, "is a second header, unlike the first", line, fix)
             return None
@@ -99,7 +100,3 @@ class Screen:
             fix = "Mend or remove the row. If it is the last, the file may have been cut short."
             raise self._fault(number, what, line, fix)
         return cells
-
-
-def _sense(name: str) -> object:
-    return meaning_of(name) or name.casefold()
