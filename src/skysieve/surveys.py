@@ -223,7 +223,7 @@ SURVEYS = {
     "sdss-dr12": replace(
         _SDSS,
         title="SDSS up to DR12",
-        # Stoughton et al. (2002).
+        # The values in those releases' own extinction columns.
         extinction_per_ebv=_by_band("u g r i z", 5.155, 3.793, 2.751, 2.086, 1.479),
     ),
     "gaia": KnownSurvey(
@@ -257,6 +257,7 @@ SURVEYS = {
     ),
     "2mass": KnownSurvey(
         "2MASS",
+        # The values for UKIRT's like filters.
         _by_band("J H K", 0.709, 0.449, 0.302),
         signature=r"(j|ks?)(_m|_?mag|0)|mag_(j|ks?)|(?-i:J|Ks?)",
         names=(("mag_#", "#_m"), ("err_#", "#_msigcom", "#_cmsig"), ("grades", "ph_qual Qflg")),
