@@ -4,24 +4,15 @@ min_version("9.27")
 
 
 include: "rules/common.smk"
-
-
-if TAILS:
-
-    include: "rules/simulate_stars.smk"
-
-
-include: "rules/download.smk"
+include: "rules/downloads.smk"
 
 
 if TAILS:
 
     include: "rules/stars.smk"
-    include: "rules/field.smk"
-    include: "rules/score.smk"
-    include: "rules/king.smk"
-    include: "rules/measure.smk"
-    include: "rules/paper.smk"
+    include: "rules/tails.smk"
+    include: "rules/zou2009.smk"
+    include: "rules/studies.smk"
 
 
 if PHOTOZ:
@@ -29,11 +20,33 @@ if PHOTOZ:
     include: "rules/photoz.smk"
 
 
+if PHOTOZ and PHOTOZ.training:
+
+    include: "rules/zhang2009.smk"
+
+
 include: "rules/report.smk"
+
+
+if PLAN.clusters:
+
+    include: "rules/clusters.smk"
 
 
 rule all:
     default_target: True
     input:
-        rules.build_report.output.report,
-        force_forgotten,
+        f"{RESULTS}/report.html",
+        figure_folders,
+
+
+onstart:
+    HOOKS.start(logger)
+
+
+onsuccess:
+    HOOKS.succeed()
+
+
+onerror:
+    HOOKS.fail()

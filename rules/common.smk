@@ -1,11 +1,13 @@
+import re
 from pathlib import Path
 
-from snakemake.io import IOFile
-
-from skysieve.workflow.declarations import figure_labels, memory, minutes
-from skysieve.workflow.hooks import Hooks, read_settings, stop_on_mistake
+from skysieve.photoz.methods import METHODS as PHOTOZ_METHODS
+from skysieve.tails.methods import METHODS
+from skysieve.workflow.hooks import Hooks, figure_labels, stop_on_mistake
+from skysieve.workflow.plan import Plan
 from skysieve.workflow.project import WORKFLOW
-from skysieve.workflow.staleness import code_digest, module_file, pick_settings
+from skysieve.workflow.settings import read_config
+from skysieve.workflow.steps import Step, Workshop, resources
 
 # As a module from a Git host, the workflow has no local folder. The installed one stands in.
 ROOT = Path(str(workflow.current_basedir)).parent
@@ -19,39 +21,36 @@ if not workflow.configfiles:
 
 
 with stop_on_mistake():
-    SETTINGS = read_settings(workflow, config)
-RESOLVED = SETTINGS.model_dump(mode="json")
-TAILS, PHOTOZ = SETTINGS.tails, SETTINGS.photoz
-RESULTS = f"results/{SETTINGS.name}"
-LOGS = f"{RESULTS}/logs"
-HOOKS = Hooks(workflow, SETTINGS, RESULTS)
+    PLAN = Plan(read_config(config, workflow.config_settings.config, workflow.is_main_process))
+    WORKSHOP = Workshop(PLAN, ROOT / "workflow" / "scripts", ancient)
+    if workflow.is_main_process:
+        WORKSHOP.open()
+        if not Path(PLAN.results, "tails").exists():
+            PLAN.check_first_rows()
+
+TAILS, PHOTOZ, RESULTS = PLAN.config.tails, PLAN.config.photoz, PLAN.results
+HOOKS = Hooks(WORKSHOP, reports={})
+
+
+def one_of(names):
+    return "|".join(map(re.escape, names))
 
 
 wildcard_constraints:
-    method="[a-z-]+",
+    target=one_of([PLAN.name, *PLAN.clusters]),
+    method=one_of(METHODS | PHOTOZ_METHODS),
 
 
-def uses(script, *keys, modules=(), **derived):
-    """All that a rule's result depends on besides its inputs: its code and these settings."""
-    roots = [ROOT / "workflow" / "scripts" / f"{script}.py", *map(module_file, modules)]
-    return {"code": code_digest(*roots), **pick_settings(RESOLVED, keys), **derived}
-
-
-def figure_folder(path):
-    """An output folder of figures, which `snakemake --report` shows with their captions."""
-    analysis, *parts = Path(path).relative_to(RESULTS).parts
+def figure_folder(folder):
     return report(
-        directory(path),
+        str(folder),
         patterns=["{figure}.png"],
-        category=analysis,
-        subcategory=" ".join(part for part in parts if part != "figures") or "figures",
-        labels=figure_labels(path),
+        category=folder.parts[2],
+        subcategory=" ".join(part for part in folder.parts[3:] if part != "figures") or "figures",
+        labels=figure_labels(folder),
     )
 
 
-def force_forgotten(wildcards):
-    """An input function that adds no input. Snakemake misses changes once .snakemake/ is deleted."""
-    if workflow.is_main_process and workflow.dag is not None:
-        changed = (IOFile(path, rule=rules.all.rule) for path in HOOKS.changed_outputs())
-        workflow.dag.forcefiles.update(f for f in changed if not workflow.persistence.metadata(f))
-    return []
+def figure_folders(wildcards):
+    """Show figures in `snakemake --report`. As outputs, folders would lose a user's files."""
+    return [figure_folder(folder) for folder in HOOKS.current_figure_folders()]

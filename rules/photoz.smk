@@ -1,135 +1,206 @@
-from skysieve.catalog.files import expand_paths
 from skysieve.config.photoz import SimulatedGalaxies
-from skysieve.workflow.sources import dust_map_files, source_files
-from skysieve.workflow.staleness import file_stamps
 
-PHOTOZ_FOLDER = f"{RESULTS}/photoz"
-GALAXY_SOURCES = {"training": PHOTOZ.training, "predict": PHOTOZ.predict}
-GALAXY_COLUMNS = {"training": PHOTOZ.columns, "predict": PHOTOZ.columns}
-if PHOTOZ.predict_columns is not None:
-    GALAXY_COLUMNS["predict"] = PHOTOZ.predict_columns
+GALAXIES = f"{RESULTS}/photoz"
+ESTIMATOR = f"{GALAXIES}/{{method}}"
+ESTIMATED = "predict" if PHOTOZ.predict else "training"
 
-with stop_on_mistake():
-    GALAXY_DUST_MAP = dust_map_files(PHOTOZ.photometry)
-    GALAXY_FILES = {
-        label: source_files(source, label, RESULTS) if source else []
-        for label, source in GALAXY_SOURCES.items()
-    }
-    SAVED_MODEL = expand_paths([PHOTOZ.model], "photoz.model") if PHOTOZ.model else []
-
-# All that reading a catalogue depends on, in the form that `workflow.galaxy_jobs` takes.
-GALAXY_READING = {
-    label: {
-        "files": GALAXY_FILES[label],
-        "stamps": file_stamps(
-            GALAXY_DUST_MAP + (GALAXY_FILES[label] if isinstance(source, tuple) else [])
-        ),
-        "columns": GALAXY_COLUMNS[label],
-        "photometry": RESOLVED["photoz"]["photometry"],
-        "simulated": isinstance(source, SimulatedGalaxies),
-    }
-    for label, source in GALAXY_SOURCES.items()
-    if source
+# For `training` and `predict`: the simulated catalogue, if that is the source.
+SIMULATED_GALAXIES = {
+    key: [f"{RESULTS}/simulated/{key}.parquet"]
+    * isinstance(getattr(PHOTOZ, key), SimulatedGalaxies)
+    for key in PLAN.galaxies
 }
+GALAXY_READING = {
+    "training": ["photoz.photometry", "photoz.columns"],
+    "predict": ["photoz.photometry", "photoz.columns", "photoz.predict_columns"],
+}
+GALAXY_FILES = {key: [*files, *PLAN.galaxy_dust_map] for key, files in PLAN.galaxies.items()}
 
-PHOTOZ_RESULTS = [
-    f"{PHOTOZ_FOLDER}/catalog.json",
-    *(
-        f"{PHOTOZ_FOLDER}/{method}/{name}"
-        for method in PHOTOZ.methods
-        for name in (
-            "redshifts.parquet",
-            "distributions.fits",
-            "redshifts.json",
-            "metrics.json",
-            "figures",
-        )
-    ),
-]
+step = Step(
+    WORKSHOP,
+    "simulate_galaxies",
+    f"{RESULTS}/simulated",
+    lambda wildcards: ["seed", f"photoz.{wildcards.key}"],
+    each=("key",),
+)
 
 
 rule simulate_galaxies:
     """Simulate galaxies like those of SDSS's main sample."""
+    input:
+        step.inputs,
     output:
-        catalog=f"{RESULTS}/simulated/{{label}}.parquet",
+        catalog=f"{RESULTS}/simulated/{{key}}.parquet",
     log:
-        f"{LOGS}/simulate_galaxies/{{label}}.log",
+        step.log,
     benchmark:
-        f"{LOGS}/simulate_galaxies/{{label}}.tsv"
+        step.benchmark
     wildcard_constraints:
-        label="training|predict",
+        key=one_of(GALAXY_READING),
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=memory(600),
-        runtime=minutes(30),
+        **resources(mem_mb=600, minutes=30),
     params:
-        uses=lambda wildcards: uses("simulate_galaxies", f"photoz.{wildcards.label}", "seed"),
+        **step.params,
     script:
         "../workflow/scripts/simulate_galaxies.py"
+
+
+step = Step(
+    WORKSHOP,
+    "describe_galaxies",
+    GALAXIES,
+    [*GALAXY_READING["predict"], "photoz.cuts"],
+    files=sum(GALAXY_FILES.values(), PLAN.saved_model),
+    values={"catalogs": PLAN.galaxies, "model": PLAN.saved_model},
+)
 
 
 rule describe_galaxies:
     """Record the catalogues' columns and checksums, and what the cuts on spectra remove."""
     input:
-        catalogs=list(dict.fromkeys(GALAXY_FILES["training"] + GALAXY_FILES["predict"])),
-        model=SAVED_MODEL,
+        step.inputs,
+        **SIMULATED_GALAXIES,
     output:
-        summary=f"{PHOTOZ_FOLDER}/catalog.json",
+        summary=f"{GALAXIES}/catalog.json",
     log:
-        f"{LOGS}/describe_galaxies.log",
+        step.log,
     benchmark:
-        f"{LOGS}/describe_galaxies.tsv"
+        step.benchmark
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=memory(1500),
-        runtime=minutes(10, per_input_gb=2),
+        **resources(mem_mb=1500, minutes=10, minutes_per_input_gb=2),
     params:
-        uses=uses(
-            "describe_galaxies",
-            "photoz.cuts",
-            catalogs=GALAXY_READING,
-            stamps=file_stamps(SAVED_MODEL),
-        ),
+        **step.params,
     script:
         "../workflow/scripts/describe_galaxies.py"
 
 
 if PHOTOZ.training:
+    step = Step(
+        WORKSHOP,
+        "train_redshifts",
+        ESTIMATOR,
+        lambda wildcards: [
+            *GALAXY_READING["training"],
+            f"photoz.{wildcards.method}",
+            "photoz.cuts",
+            "photoz.magnitudes",
+            "seed",
+        ],
+        lambda wildcards: PHOTOZ_METHODS[wildcards.method].modules("trainer"),
+        GALAXY_FILES["training"],
+        {"catalogs": {"training": PLAN.galaxies["training"]}},
+    )
 
-    include: "photoz_train.smk"
-    include: "photoz_table.smk"
+    rule train_redshifts:
+        """Fit one method's types and networks, and test them on galaxies that they did not see."""
+        input:
+            step.inputs,
+            training=SIMULATED_GALAXIES["training"],
+        output:
+            model=f"{ESTIMATOR}/model.npz",
+            held_out=f"{ESTIMATOR}/held-out.npz",
+            metrics=f"{ESTIMATOR}/metrics.json",
+        log:
+            step.log,
+        benchmark:
+            step.benchmark
+        conda:
+            ENVIRONMENT
+        threads: lambda wildcards: PHOTOZ_METHODS[wildcards.method].threads
+        resources:
+            **resources(mem_mb=2000, minutes=30, mem_per_input_mb=10, minutes_per_input_gb=60),
+        params:
+            **step.params,
+        script:
+            "../workflow/scripts/train_redshifts.py"
 
 
-if PHOTOZ.predict:
+step = Step(
+    WORKSHOP,
+    "write_redshifts",
+    ESTIMATOR,
+    GALAXY_READING[ESTIMATED],
+    lambda wildcards: PHOTOZ_METHODS[wildcards.method].modules("model"),
+    [*GALAXY_FILES[ESTIMATED], *PLAN.saved_model],
+    {"catalogs": {ESTIMATED: PLAN.galaxies[ESTIMATED]}, "model": PLAN.saved_model},
+)
 
-    include: "photoz_predict.smk"
+
+rule write_redshifts:
+    """Estimate `predict`, or else write the training galaxies' held-out estimates."""
+    input:
+        step.inputs,
+        **{ESTIMATED: SIMULATED_GALAXIES[ESTIMATED]},
+        trained=rules.train_redshifts.output if PHOTOZ.training else [],
+    output:
+        redshifts=f"{ESTIMATOR}/redshifts.parquet",
+        distributions=f"{ESTIMATOR}/distributions.fits",
+        counts=f"{ESTIMATOR}/redshifts.json",
+        metrics=[] if PHOTOZ.training else f"{ESTIMATOR}/metrics.json",
+    log:
+        step.log,
+    benchmark:
+        step.benchmark
+    conda:
+        ENVIRONMENT
+    threads: 4 if PHOTOZ.predict else 1
+    resources:
+        **resources(
+            mem_mb=1500,
+            minutes=10,
+            mem_per_input_mb=0 if PHOTOZ.predict else 3,
+            minutes_per_input_gb=10,
+        ),
+    params:
+        **step.params,
+    script:
+        "../workflow/scripts/write_redshifts.py"
+
+
+step = Step(
+    WORKSHOP,
+    "plot_redshifts",
+    ESTIMATOR,
+    ["plots"],
+    lambda wildcards: PHOTOZ_METHODS[wildcards.method].modules("remarks"),
+)
 
 
 rule plot_redshifts:
     """Draw one method's types, accuracy, calibration and catalogue."""
     input:
-        metrics=f"{PHOTOZ_FOLDER}/{{method}}/metrics.json",
-        counts=f"{PHOTOZ_FOLDER}/{{method}}/redshifts.json",
+        step.inputs,
+        metrics=f"{ESTIMATOR}/metrics.json",
+        counts=rules.write_redshifts.output.counts,
         held_out=rules.train_redshifts.output.held_out if PHOTOZ.training else [],
     output:
-        figures=figure_folder(f"{PHOTOZ_FOLDER}/{{method}}/figures"),
+        captions=f"{ESTIMATOR}/figures/captions.json",
     log:
-        f"{LOGS}/plot_redshifts/{{method}}.log",
+        step.log,
     benchmark:
-        f"{LOGS}/plot_redshifts/{{method}}.tsv"
+        step.benchmark
     group:
         "report"
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=memory(600, per_input_mb=3),
-        runtime=minutes(10),
+        **resources(mem_mb=600, minutes=10, mem_per_input_mb=3),
     params:
-        uses=uses("plot_redshifts", "plots"),
+        **step.params,
     script:
         "../workflow/scripts/plot_redshifts.py"
+
+
+PHOTOZ_RESULTS = expand(
+    [
+        *rules.describe_galaxies.output,
+        *rules.write_redshifts.output,
+        *rules.plot_redshifts.output,
+        rules.plot_redshifts.input.metrics,
+    ],
+    method=PHOTOZ.methods,
+)

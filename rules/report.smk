@@ -1,63 +1,50 @@
-from skysieve.workflow.staleness import PACKAGE
-
-
 report: "../workflow/report/workflow.rst"
 
 
-REPORTED = [*PHOTOZ_RESULTS] if PHOTOZ else []
+REPORTED = {target: [] for target in (PLAN.name, *PLAN.clusters)}
+REPORT_MODULES = [name for each in PHOTOZ_METHODS.values() for name in each.modules("report")]
+REPORT_MODULES += filter(None, (each.chapters for each in METHODS.values()))
 if TAILS:
-    REPORTED += expand(
-        [
-            rules.summarise_method.output.summary,
-            rules.tabulate_tails.output.members,
-            rules.tabulate_tails.output.track,
-            rules.merge_regions.output.stars,
-            SIGNIFICANCE,
-            rules.fit_king.output.king,
-            rules.plot_map.output.figures,
-            rules.plot_tails.output.figures,
-            rules.plot_king.output.figures,
-        ],
-        method=TAILS.methods,
-    )
-    REPORTED += [*rules.plot_overview.output, *rules.plot_survey.output]
-    REPORTED += [rules.partition_stars.output.summary]
-    REPORTED += PAPER_RESULTS if "paper" in TAILS.methods else []
+    for target in PLAN.measured:
+        results = [rules.partition_stars.output.catalog, rules.plot_field.output.captions]
+        results += [path for method in TAILS.methods for path in METHOD_RESULTS[method]]
+        REPORTED[target] += expand(results, target=target)
+if PLAN.clusters:
+    REPORTED[PLAN.name] += [f"{RESULTS}/clusters.ecsv"]
+if PHOTOZ:
+    REPORTED[PLAN.name] += PHOTOZ_RESULTS
+
+step = Step(
+    WORKSHOP,
+    "build_report",
+    "results/{target}",
+    modules=REPORT_MODULES,
+    values=lambda wildcards: {"config": PLAN.resolved[wildcards.target]},
+)
+HOOKS.reports.update(dict.fromkeys(REPORTED, step))
 
 
 rule build_report:
     """Write the findings, figures, cuts and provenance as one page."""
     input:
-        results=REPORTED,
-        template=PACKAGE / "report" / "page.html",
+        step.inputs,
+        lambda wildcards: REPORTED[wildcards.target],
     output:
-        report=report(f"{RESULTS}/report.html", category="summary", labels={"Page": "Report"}),
-        findings=f"{RESULTS}/findings.txt",
+        report=report(
+            "results/{target}/report.html", category="summary", labels={"Page": "{target}"}
+        ),
+        findings="results/{target}/findings.txt",
     log:
-        f"{LOGS}/build_report.log",
+        step.log,
     benchmark:
-        f"{LOGS}/build_report.tsv"
+        step.benchmark
     group:
         "report"
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=memory(600),
-        runtime=minutes(5),
+        **resources(mem_mb=600, minutes=5),
     params:
-        uses=uses("build_report", config=RESOLVED),
+        **step.params,
     script:
         "../workflow/scripts/build_report.py"
-
-
-onstart:
-    HOOKS.start()
-
-
-onsuccess:
-    HOOKS.succeed(**rules.build_report.output)
-
-
-onerror:
-    HOOKS.fail()

@@ -1,47 +1,74 @@
-from skysieve.workflow.sources import check_star_columns, dust_map_files, plan_regions, source_files
-from skysieve.workflow.staleness import file_stamps
+from skysieve.config.simulation import SimulatedStars
 
-with stop_on_mistake():
-    STAR_FILES = source_files(TAILS.catalog, "stars", RESULTS, TAILS)
-    USERS_STAR_FILES = STAR_FILES if isinstance(TAILS.catalog, tuple) else []
-    STAR_DUST_MAP = dust_map_files(TAILS.photometry)
-    REGIONS = list(plan_regions(TAILS, STAR_FILES).names)
-    # On later runs the first job makes the same check, and start-up stays quick.
-    if USERS_STAR_FILES and workflow.is_main_process and not Path(RESULTS, "tails").exists():
-        check_star_columns(TAILS, USERS_STAR_FILES)
+TARGET = "results/{target}/tails"
+REGIONS = [f"{TARGET}/regions/{region}.parquet" for region in PLAN.regions]
+READING = ["tails.columns", "tails.photometry", "tails.cuts", "tails.regions"]
+SIMULATED_STARS = f"{RESULTS}/simulated/stars.parquet"
+
+# Besides its own files, a target may read the simulated survey or a catalogue that clusters share.
+STAR_SOURCES = {
+    folder: (
+        expand([f"{TARGET}/catalog.json", *REGIONS], target=PLAN.name)
+        if target.stars.shared
+        else [SIMULATED_STARS] * target.stars.simulated
+    )
+    for folder, target in PLAN.targets.items()
+}
+
+if isinstance(TAILS.catalog, SimulatedStars):
+    step = Step(WORKSHOP, "simulate_stars", f"{RESULTS}/simulated", ["tails.catalog", "seed"])
+
+    rule simulate_stars:
+        """Simulate an SDSS-like survey of Palomar 5. No rule of the analysis reads the truth."""
+        input:
+            step.inputs,
+        output:
+            catalog=SIMULATED_STARS,
+            components=f"{RESULTS}/simulated/stars-components.parquet",
+            truth=f"{RESULTS}/simulated/stars-truth.json",
+        log:
+            step.log,
+        benchmark:
+            step.benchmark
+        conda:
+            ENVIRONMENT
+        threads: 2
+        resources:
+            **resources(mem_mb=1500, minutes=30),
+        params:
+            **step.params,
+        script:
+            "../workflow/scripts/simulate_stars.py"
+
+
+step = Step(
+    WORKSHOP,
+    "partition_stars",
+    TARGET,
+    READING,
+    files=lambda wildcards: [*PLAN.targets[wildcards.target].stars.files, *PLAN.star_dust_map],
+    values=lambda wildcards: {"stars": PLAN.targets[wildcards.target].stars},
+)
 
 
 rule partition_stars:
     """Read the catalogue once: cut it, deredden it and give each star to one region."""
     input:
-        catalog=STAR_FILES,
-        dust_map=STAR_DUST_MAP,
+        step.inputs,
+        made=lambda wildcards: STAR_SOURCES[wildcards.target],
     output:
-        regions=[f"{RESULTS}/tails/regions/{region}.parquet" for region in REGIONS],
-        summary=f"{RESULTS}/tails/catalog.json",
+        regions=REGIONS,
+        catalog=f"{TARGET}/catalog.json",
     log:
-        f"{LOGS}/partition_stars.log",
+        step.log,
     benchmark:
-        f"{LOGS}/partition_stars.tsv"
+        step.benchmark
     conda:
         ENVIRONMENT
     threads: 2
     resources:
-        mem_mb=memory(1500),
-        runtime=minutes(10, per_input_gb=2),
+        **resources(mem_mb=1500, minutes=10, minutes_per_input_gb=2),
     params:
-        uses=uses(
-            "partition_stars",
-            "tails.columns",
-            "tails.photometry",
-            "tails.cuts",
-            "tails.regions",
-            names=REGIONS,
-            order=STAR_FILES,
-            stamps=file_stamps(USERS_STAR_FILES + STAR_DUST_MAP),
-            simulated=hasattr(TAILS.catalog, "simulate"),
-            # Only to notice RA in hours. It is rounded so that recentring reads nothing again.
-            cluster_ra=round(TAILS.cluster.ra),
-        ),
+        **step.params,
     script:
         "../workflow/scripts/partition_stars.py"

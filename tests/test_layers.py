@@ -2,7 +2,7 @@
 
 import re
 
-from skysieve.workflow.staleness import PACKAGE
+from skysieve.workflow.code import PACKAGE
 
 # A package may import those of later layers only, so `tails` and `photoz` never meet.
 LAYERS = [

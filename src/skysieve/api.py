@@ -27,7 +27,7 @@ from skysieve.storage import plain, read_json
 from skysieve.tails.analysis import analyse_target
 from skysieve.tails.reading import partition_target
 from skysieve.tails.scores import Model, load_model
-from skysieve.tails.target import plan_star_files
+from skysieve.tails.target import plan_target
 
 Catalog: TypeAlias = str | PathLike[str] | Sequence[str | PathLike[str]] | Table | pd.DataFrame
 
@@ -97,8 +97,7 @@ def find_tails(
         files = _as_files(catalog, folder / "table")
         tails = _config("tails", method, seed, catalog=files, cluster=cluster, **settings).tails
         assert tails is not None
-        stars, _ = plan_star_files(tails)
-        described = partition_target(stars, stars.files, tails, folder)
+        described = partition_target(plan_target(tails).stars, (), tails, folder)
         analyse_target(described, tails, folder, seed, threads)
         image, header = fits.getdata(own / "significance.fits", header=True, memmap=False)
         return TailsAnswer(

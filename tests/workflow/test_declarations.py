@@ -7,8 +7,8 @@ import pytest
 
 from skysieve.config.run import Config, sections_in
 from skysieve.tails.scores import model_module
+from skysieve.workflow.code import PACKAGE, code_digest, module_file, source_files
 from skysieve.workflow.declarations import memory
-from skysieve.workflow.staleness import PACKAGE, code_digest, module_file, source_files
 from tests.running import ROOT, changed
 from tests.workflow.job_table import jobs_of
 from tests.workflow.tiny import GALAXIES_ONLY, TINY

@@ -3,11 +3,13 @@ from skysieve.photoz.paper.table import TableSample, fit_cell
 from skysieve.workflow.job import run_job
 
 with run_job(globals()) as job:
-    shared = {name: job.setting(f"photoz.paper.{name}") for name in ("weight_decay", "max_epochs")}
-    candidates = [
-        PaperNetworkSettings(hidden_layers=layers, **shared)
-        for layers in job.setting("photoz.table.architectures")
+    shared = {
+        "weight_decay": job.photoz.paper.weight_decay,
+        "max_epochs": job.photoz.paper.max_epochs,
+    }
+    trials = [
+        PaperNetworkSettings.model_validate(shared | {"hidden_layers": layers})
+        for layers in job.photoz.table.architectures
     ]
     sample, cell = TableSample.load(job.input.sample), job.wildcards
-    fitted = fit_cell(sample, cell.pattern, cell.sample, candidates, job.setting("seed"))
-    fitted.save(job.output("cell"))
+    fit_cell(sample, cell.pattern, cell.sample, trials, job.config.seed).save(job.output("cell"))

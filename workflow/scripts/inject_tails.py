@@ -1,4 +1,3 @@
-from skysieve.config.tails import InjectionSettings, TracingSettings
 from skysieve.storage import write_json
 from skysieve.tails.field import Field
 from skysieve.tails.scores import Sums
@@ -11,9 +10,9 @@ with run_job(globals()) as job:
         Sums.load(job.input.sums),
         Field.load(job.input.field),
         Tracing.load(job.input.tracing),
-        int(job.wildcards.step),
-        job.setting("tails.injection", InjectionSettings),
-        job.setting("tails.tracing", TracingSettings),
-        job.setting("seed"),
+        int(job.wildcards.density),
+        job.tails.injection,
+        job.tails.tracing,
+        job.config.seed,
     )
     write_json(job.output("completeness"), completeness)

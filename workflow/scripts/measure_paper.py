@@ -1,7 +1,4 @@
-from pathlib import Path
-
-from skysieve.config.zou2009 import ContourSettings, LuminositySettings
-from skysieve.sky.images import write_sky_image
+from skysieve.sky.images import SkyImage
 from skysieve.storage import read_json, write_json
 from skysieve.tails.field import Field
 from skysieve.tails.paper.contours import outline_tails
@@ -11,30 +8,32 @@ from skysieve.tails.paper.luminosity import (
     magnitude_differences,
     probable_members,
 )
-from skysieve.tails.paper.maps import PaperMap
+from skysieve.tails.paper.maps import smooth_map
 from skysieve.tails.paper.measurements import (
     cleaned_density_deg2,
     clumps,
     radial_profiles,
     summarise,
 )
+from skysieve.tails.scores import Sums
 from skysieve.workflow.job import run_job
 
 with run_job(globals()) as job:
-    contours = job.setting("tails.paper.contours", ContourSettings)
-    luminosity = job.setting("tails.paper.luminosity", LuminositySettings)
-    simulated = read_json(job.input.catalog)["simulated"]
-    sky, field = PaperMap.load(job.input.map), Field.load(job.input.field)
-
+    contours, luminosity = job.tails.paper.contours, job.tails.paper.luminosity
+    simulated, field = read_json(job.input.catalog)["simulated"], Field.load(job.input.field)
+    sky = smooth_map(
+        Sums.load(job.input.sums), field, job.tails.paper.map, job.tails.smoothing_arcmin
+    )
+    sky.save(job.output("map"))
     outline = outline_tails(sky, field, contours)
     outline.save(job.output("outline"))
     write_json(job.output("summary"), summarise(sky, outline) | {"simulated": simulated})
+
     images = {"density": sky.surface_density_deg2, "cleaned": cleaned_density_deg2(outline)}
     for name, image in images.items():
-        write_sky_image(job.output(name), sky.grid, image, "deg-2", simulated, "surface density")
+        SkyImage(sky.grid, image, "surface density", "deg-2").save(job.output(name), simulated)
 
-    files = sorted(Path(job.input.stars).glob("*.parquet"))
-    members = probable_members(files, luminosity.min_probability, outline)
+    members = probable_members(job.input.stars, luminosity.min_probability, outline)
     groups = group_members(members, outline, field, luminosity.cluster_radius_arcmin)
     tables = {
         "profiles": radial_profiles(outline, contours.profile_step_deg),

@@ -1,4 +1,3 @@
-from skysieve.config.plots import PlotSettings
 from skysieve.plots.style import save_figures
 from skysieve.plots.zou2009.studies import search_figures
 from skysieve.storage import read_json
@@ -10,5 +9,5 @@ with run_job(globals()) as job:
     table = tabulate_trials(map(read_json, job.input.trials))
     table.meta["simulated"] = simulated
     table.write(job.output("table"))
-    settings = job.setting("plots", PlotSettings)
-    save_figures(search_figures(table), job.output("figures"), settings, simulated)
+    folder = job.folder / "figures" / "architectures"
+    save_figures(search_figures(table), folder, job.config.plots, simulated)

@@ -1,4 +1,3 @@
-from skysieve.config.plots import PlotSettings
 from skysieve.photoz.evaluation import HeldOut
 from skysieve.plots.photoz.figures import redshift_figures
 from skysieve.plots.style import save_figures
@@ -8,9 +7,6 @@ from skysieve.workflow.job import run_job
 with run_job(globals()) as job:
     metrics, counts = read_json(job.input.metrics), read_json(job.input.counts)
     held_out = HeldOut.load(job.input.held_out) if job.input.held_out else None
-    save_figures(
-        redshift_figures(metrics, counts, held_out),
-        job.output("figures"),
-        job.setting("plots", PlotSettings),
-        simulated=metrics.get("simulated") or counts["simulated"],
-    )
+    figures = redshift_figures(metrics, counts, held_out)
+    simulated = metrics.get("simulated") or counts["simulated"]
+    save_figures(figures, job.folder / "figures", job.config.plots, simulated)

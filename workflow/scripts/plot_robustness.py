@@ -1,5 +1,3 @@
-from skysieve.config.plots import PlotSettings
-from skysieve.config.zou2009 import ContourSettings, MapSettings
 from skysieve.plots.style import save_figures
 from skysieve.plots.zou2009.studies import robustness_figures
 from skysieve.storage import read_json
@@ -9,7 +7,7 @@ from skysieve.tails.scores import Sums
 from skysieve.workflow.job import run_job
 
 with run_job(globals()) as job:
-    simulated = read_json(job.input.catalog)["simulated"]
+    simulated, paper = read_json(job.input.catalog)["simulated"], job.tails.paper
     retrained, failures = {}, {}
     for path, status in zip(job.input.retrained, map(read_json, job.input.statuses), strict=True):
         if status["failure"]:
@@ -20,13 +18,13 @@ with run_job(globals()) as job:
         Sums.load(job.input.sums),
         retrained,
         Field.load(job.input.field),
-        job.setting("tails.paper.map", MapSettings),
-        job.setting("tails.paper.contours", ContourSettings),
-        job.setting("tails.smoothing_arcmin"),
-        job.setting("tails.paper.robustness.smoothing_factors"),
+        paper.map,
+        paper.contours,
+        job.tails.smoothing_arcmin,
+        paper.robustness.smoothing_factors,
     )
     table = compare_outlines(outlines, failures)
     table.meta["simulated"] = simulated
     table.write(job.output("table"))
-    settings = job.setting("plots", PlotSettings)
-    save_figures(robustness_figures(outlines), job.output("figures"), settings, simulated)
+    folder = job.folder / "figures" / "robustness"
+    save_figures(robustness_figures(outlines), folder, job.config.plots, simulated)

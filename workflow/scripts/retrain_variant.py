@@ -1,5 +1,4 @@
 from skysieve.catalog.stars import read_stars
-from skysieve.config.zou2009 import TrainingSettings
 from skysieve.errors import InputError
 from skysieve.storage import write_json
 from skysieve.tails.field import Field
@@ -10,14 +9,14 @@ from skysieve.tails.scores import Sums
 from skysieve.workflow.job import run_job
 
 with run_job(globals()) as job:
-    variant, field = job.setting("variant", Variant), Field.load(job.input.field)
-    settings = job.setting("tails.paper.training", TrainingSettings)
+    variant, field = job.value("variant", Variant), Field.load(job.input.field)
     sample, stream = Sample.load(job.input.sample), read_stars(job.input.regions)
+    settings, seed = job.tails.paper.training, job.config.seed
     try:
-        sums = variant_sums(
-            variant, sample, field, stream, settings, job.setting("seed"), job.threads
+        sums, failure = (
+            variant_sums(variant, sample, field, stream, settings, seed, job.threads),
+            None,
         )
-        failure = None
     except InputError as error:  # A variant that the data cannot support is itself a result.
         sums, failure = Sums.empty(field.grid), str(error)
     sums.save(job.output("sums"))

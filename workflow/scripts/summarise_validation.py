@@ -1,4 +1,3 @@
-from skysieve.config.plots import PlotSettings
 from skysieve.plots.style import save_figures
 from skysieve.plots.tails.validation import validation_figures
 from skysieve.simulate.validation.searches import null_summary, recovery_summary
@@ -6,11 +5,11 @@ from skysieve.storage import read_json, write_json
 from skysieve.workflow.job import run_job
 
 with run_job(globals()) as job:
-    runs = [read_json(path) for path in job.input.shares]
-    shares = {population: [run[population] for run in runs] for population in runs[0]}
-    nulls = [each for path in job.input.nulls for each in read_json(path)]
-    recoveries = [each for path in job.input.recoveries for each in read_json(path)]
+    studies = [read_json(path) for path in job.input.studies]
+    shares = {name: [study["shares"][name] for study in studies] for name in studies[0]["shares"]}
+    nulls = [each for study in studies for each in study["nulls"]]
+    recoveries = [each for study in studies for each in study["recoveries"]]
     summary = {"tail_free": null_summary(nulls), "recovery": recovery_summary(recoveries)}
     write_json(job.output("summary"), {"simulated": True, "share_of_limit": shares} | summary)
     figures = validation_figures(shares, nulls, recoveries)
-    save_figures(figures, job.output("figures"), job.setting("plots", PlotSettings), simulated=True)
+    save_figures(figures, job.folder / "figures", job.config.plots, simulated=True)

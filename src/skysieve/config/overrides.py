@@ -8,7 +8,7 @@ from skysieve.config.archives import ARCHIVE_KEYS, EXTENT_KEYS
 
 # Snakemake reads every value inside a `--config` mapping as text.
 _NULLS = ("null", "None", "~", "")
-_ALTERNATIVES = (("regions", "tiles"), ("training", "model"), EXTENT_KEYS)
+_ALTERNATIVES = (("regions", "tiles"), ("cluster", "clusters"), ("training", "model"), EXTENT_KEYS)
 _SOURCE_KINDS = {*ARCHIVE_KEYS, "simulate"}
 
 

@@ -71,7 +71,9 @@ def _describe(problem: ErrorDetails) -> str:
             return f"{key}: this key is required."
         case "value_error":
             return f"{key}: {str(problem['ctx']['error']).rstrip('.')}."
-        case "string_pattern_mismatch" if problem["ctx"]["pattern"].startswith("^[A-Za-z0-9]"):
+        case "string_pattern_mismatch" if problem["ctx"]["pattern"].startswith(
+            ("^[A-Za-z0-9]", r"^\w")
+        ):
             return (
                 f"{key}: {problem['input']!r} cannot name a file. Use letters, digits and "
                 "_ . + -, and start with a letter or digit."

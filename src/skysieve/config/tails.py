@@ -1,17 +1,19 @@
 """Settings for `tails`."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Discriminator, Field, Tag, field_validator, model_validator
 
 from skysieve.config.base import MAX_NETWORKS, HiddenLayers, SafeName, Section
 from skysieve.config.catalog import Columns, CutSettings, PhotometrySettings, RegionBox
 from skysieve.config.king import KingSettings
+from skysieve.config.known_clusters import is_known, look_up
 from skysieve.config.simulation import SimulatedStars
 from skysieve.config.sources import BY_KIND, SIMULATED, Archive, Files, listed
 from skysieve.config.zou2009 import PaperSettings
 
 MAX_REGIONS = 1000
+MAX_CLUSTERS = 2000
 
 TailsMethod = Literal["likelihood-ratio", "paper", "matched-filter"]
 StarSource = Annotated[Files | Archive | Annotated[SimulatedStars, SIMULATED], BY_KIND]
@@ -22,8 +24,8 @@ class Cluster(Section):
     """Right ascension of the centre, in ICRS degrees."""
     dec: float = Field(ge=-90, le=90)
     """Declination of the centre, in ICRS degrees."""
-    name: str | None = None
-    """What the results call it."""
+    name: str | None = Field(None, pattern=r"^\w[\w.+ -]*$", max_length=80)
+    """What the results call it. Without `ra` and `dec`, the rest come from the built-in table."""
     distance_kpc: float | None = Field(None, gt=0, le=1000)
     """Distance from the Sun. It gives the radii in parsecs."""
     pmra: float | None = Field(None, ge=-1000, le=1000)
@@ -34,6 +36,30 @@ class Cluster(Section):
     """Heliocentric velocity along the line of sight."""
     mass_msun: float | None = Field(None, gt=0, le=1e9)
     """With a distance, a motion and a velocity, it gives the Jacobi radius."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_by_name(cls, values: Any) -> Any:
+        values = {"name": values} if isinstance(values, str) else values
+        if isinstance(values, dict) and values.get("name") and not {"ra", "dec"} & set(values):
+            return look_up(str(values["name"])) | values
+        return values
+
+
+def _as_list(clusters: Any) -> Any:
+    is_one = isinstance(clusters, dict) or (isinstance(clusters, str) and is_known(clusters))
+    return [clusters] if is_one else clusters
+
+
+NamedCluster = Annotated[
+    Cluster, BeforeValidator(lambda value: value, json_schema_input_type=Cluster | str)
+]
+Clusters = Annotated[
+    Annotated[tuple[NamedCluster, ...], Field(min_length=1, max_length=MAX_CLUSTERS), Tag("<list>")]
+    | Annotated[str, Tag("<text>")],
+    Discriminator(lambda value: "<text>" if isinstance(value, str) else "<list>"),
+    BeforeValidator(_as_list),
+]
 
 
 class SampleSettings(Section):
@@ -108,7 +134,10 @@ class InjectionSettings(Section):
 class TailsSettings(Section):
     catalog: StarSource
     """A file, glob or list of files; an archive, such as `{gaia: DR3}`; or `{simulate: pal5}`."""
-    cluster: Cluster
+    cluster: NamedCluster | None = None
+    """A globular cluster's name, such as `M92`, or `{ra: ..., dec: ...}`."""
+    clusters: Clusters | None = None
+    """In place of `cluster`: a list of them, `all` the known ones, or the path of a table."""
     methods: Annotated[tuple[TailsMethod, ...], BeforeValidator(listed), Field(min_length=1)] = (
         "likelihood-ratio",
     )
@@ -146,7 +175,9 @@ class TailsSettings(Section):
         return methods
 
     @model_validator(mode="after")
-    def _one_partition(self) -> Self:
+    def _has_one_of_each_alternative(self) -> Self:
         if self.regions and self.tiles:
             raise ValueError("give `regions` or `tiles`, not both")
+        if (self.cluster is None) == (self.clusters is None):
+            raise ValueError("give either `cluster` or `clusters`")
         return self

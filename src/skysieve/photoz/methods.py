@@ -28,8 +28,9 @@ class RedshiftMethod:
         """Import what the field `part` names."""
         return resolve_name(getattr(self, part))
 
-    def module_name(self, part: str) -> str:
-        return str(getattr(self, part)).partition(":")[0]
+    def modules(self, part: str) -> list[str]:
+        """Name the module that holds a part, if the method has that part."""
+        return [name.partition(":")[0]] if (name := getattr(self, part)) else []
 
 
 METHODS = {

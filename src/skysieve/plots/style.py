@@ -66,7 +66,7 @@ def _style(settings: PlotSettings) -> Any:
 def save_figures(
     captioned: Iterable[CaptionedFigure], folder: Path, settings: PlotSettings, simulated: bool
 ) -> None:
-    """Write each each as PNG and PDF, and list their captions in captions.json.
+    """Write each figure as PNG and PDF, and list their captions in captions.json.
 
     Pass a generator: the style applies only to figures that are drawn during this call.
     """
@@ -76,9 +76,11 @@ def save_figures(
         for each in captioned:
             if simulated:
                 each.figure.suptitle("Simulated data", x=0.99, ha="right", color=GREY, size=7)
+            # Left to itself, each `savefig` would draw the whole figure once more to lay it out.
+            if engine := each.figure.get_layout_engine():
+                engine.execute(each.figure)
+                each.figure.set_layout_engine(None)
             each.figure.savefig(folder / f"{each.name}.png", pil_kwargs={"compress_level": 3})
-            # The PNG's layout holds for the PDF, and is the slow part of drawing.
-            each.figure.set_layout_engine(None)
             each.figure.savefig(folder / f"{each.name}.pdf", metadata={"CreationDate": None})
             captions.append({"name": each.name, "title": each.title, "caption": each.caption})
     write_json(folder / "captions.json", captions)

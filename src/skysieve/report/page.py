@@ -43,8 +43,9 @@ def render_page(
     """`simulated` names the analyses whose input was simulated."""
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     chapters = [*chapters, _provenance()]
+    cluster = (config.get("tails") or {}).get("cluster") or {}
     return environment.from_string(TEMPLATE.read_text(encoding="utf-8")).render(
-        name=config["name"],
+        name=" \u00b7 ".join(filter(None, (cluster.get("name"), config["name"]))),
         chapters=chapters,
         figures=[list(_figures(chapter)) for chapter in chapters],
         simulated=simulated,

@@ -44,7 +44,13 @@ def run_chapters(results: Path, config: Mapping[str, Any]) -> tuple[list[Chapter
     """Return the chapters, and the names of the analyses whose input was simulated."""
     chapters, simulated = [], []
     for analysis, build in (("tails", _tails), ("photoz", _photoz)):
-        if config[analysis]:
+        if config[analysis] and config[analysis].get("clusters"):
+            from skysieve.report.clusters import clusters_chapter
+
+            chapter, is_simulated = clusters_chapter(results / "clusters.ecsv")
+            chapters.append(chapter)
+            simulated += [analysis] * is_simulated
+        elif config[analysis]:
             chapters += build(results / analysis, config[analysis]["methods"])
             if read_json(results / analysis / "catalog.json")["simulated"]:
                 simulated.append(analysis)

@@ -1,6 +1,7 @@
 """What is looked for, and where its stars come from."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,9 +10,12 @@ from skysieve.catalog.archives.planning import DownloadPlan, plan_download
 from skysieve.catalog.files import catalog_files, is_hats
 from skysieve.config.archives import ArchiveSource
 from skysieve.config.simulation import SimulatedStars
-from skysieve.config.tails import TailsSettings
+from skysieve.config.tails import Cluster, TailsSettings
+from skysieve.errors import InputError
 from skysieve.sky.regions import Cone, Regions
+from skysieve.tails.clusters.listing import list_clusters
 
+PLACEHOLDER = "{cluster}"
 # Wide enough for the longest tails that most clusters are known to have.
 USUAL_RADIUS_DEG = 8.0
 
@@ -34,6 +38,20 @@ class StarFiles:
     simulated: bool
     cluster_ra: int | None
     """Only to notice RA in hours. It is rounded so that recentring reads nothing again."""
+    shared: bool = False
+    """Whether its stars are cut out of a catalogue that is read once for all the clusters."""
+    problem: str | None = None
+    """Why its files cannot be found. One cluster's problem must not stop the others."""
+
+
+@dataclass(frozen=True)
+class Target:
+    settings: TailsSettings
+    """Those of a run of its own."""
+    stars: StarFiles
+    download: DownloadPlan | None = None
+    label: str | None = None
+    """Under `clusters`, the name of its folder and of its row."""
 
 
 def _regions(settings: TailsSettings, size_bytes: float) -> Regions:
@@ -45,7 +63,7 @@ def _regions(settings: TailsSettings, size_bytes: float) -> Regions:
     return Regions.tiles(settings.tiles or count)
 
 
-def plan_star_files(settings: TailsSettings) -> tuple[StarFiles, DownloadPlan | None]:
+def plan_target(settings: TailsSettings) -> Target:
     """Find a target's files, and what must be downloaded first."""
     source, cluster = settings.catalog, settings.cluster
     centre = (cluster.ra, cluster.dec) if cluster else None
@@ -58,15 +76,69 @@ def plan_star_files(settings: TailsSettings) -> tuple[StarFiles, DownloadPlan | 
         size = area * source.density * _BYTES_PER_SQUARE_DEG
     elif isinstance(source, ArchiveSource):
         download = plan_download(source, "tails.catalog", centre, boxes)
-        files, within = list(download.requests), within or download.within
+        cones = filter(None, (within, download.within))
+        files, within = (
+            list(download.requests),
+            min(cones, key=lambda c: c.radius_deg, default=None),
+        )
         size = len(files) * _BYTES_PER_DOWNLOAD
     else:
+        if cluster and not cluster.name and _is_by_cluster(source):
+            raise InputError(f"tails.catalog has {PLACEHOLDER}, so the cluster needs a `name`.")
+        source = tuple(
+            each.replace(PLACEHOLDER, (cluster and cluster.name) or "") for each in source
+        )
         if centre and not (within or boxes) and any(map(is_hats, source)):
             within = Cone(*centre, USUAL_RADIUS_DEG)
         files = catalog_files(source, "tails.catalog", [within] if within else boxes)
         size = sum(Path(file).stat().st_size for file in files)
     regions = replace(_regions(settings, size), within=within)
-    simulated = isinstance(source, SimulatedStars)
-    return StarFiles(
-        tuple(files), regions, simulated, round(centre[0]) if centre else None
-    ), download
+    cluster_ra = round(cluster.ra) if cluster else None
+    stars = StarFiles(tuple(files), regions, isinstance(source, SimulatedStars), cluster_ra)
+    return Target(settings, stars, download)
+
+
+def _is_by_cluster(source: Sequence[str]) -> bool:
+    return any(PLACEHOLDER in pattern for pattern in source)
+
+
+def _is_shared(settings: TailsSettings) -> bool:
+    source = settings.catalog
+    if isinstance(source, tuple):
+        return not (_is_by_cluster(source) or any(map(is_hats, source)))
+    return isinstance(source, SimulatedStars)
+
+
+def _plan_one_of_many(
+    cluster: Cluster, shared: StarFiles | None, settings: TailsSettings
+) -> Target:
+    own = settings.model_copy(update={"cluster": cluster, "clusters": None})
+    label = cluster.name or f"ra{cluster.ra:.10g}_dec{cluster.dec:+.10g}"
+    if shared:
+        cone = Cone(cluster.ra, cluster.dec, settings.radius_deg or USUAL_RADIUS_DEG)
+        regions = replace(shared.regions, within=cone)
+        return Target(own, replace(shared, files=(), regions=regions, shared=True), label=label)
+    try:
+        return replace(plan_target(own), label=label)
+    except InputError as error:
+        stars = StarFiles((), _regions(settings, 0), False, None, problem=str(error))
+        return Target(own, stars, label=label)
+
+
+def plan_targets(settings: TailsSettings) -> list[Target]:
+    """Return a run's targets. A catalogue that clusters share comes first, without a label."""
+    if settings.clusters is None:
+        return [plan_target(settings)]
+    # All clusters have the same regions, and since they run side by side, one each is enough.
+    settings = settings.model_copy(
+        update={} if settings.regions else {"tiles": settings.tiles or 1}
+    )
+    shared = [plan_target(settings)] if _is_shared(settings) else []
+    stars = shared[0].stars if shared else None
+    targets = [_plan_one_of_many(each, stars, settings) for each in list_clusters(settings)]
+    labels = Counter(str(target.label).casefold() for target in targets)
+    if twice := [target.label for target in targets if labels[str(target.label).casefold()] > 1]:
+        raise InputError(f"tails.clusters names {twice[0]} twice.")
+    if all(target.stars.problem for target in targets):
+        raise InputError(str(targets[0].stars.problem))
+    return shared + targets

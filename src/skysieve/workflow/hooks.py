@@ -1,23 +1,25 @@
 """What happens around a run's jobs: before the first, and after the last."""
 
 import atexit
-import hashlib
-import json
-import os
+import logging
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
-from skysieve.config.overrides import settle_overrides
-from skysieve.config.run import Config, parse_config
 from skysieve.errors import InputError
-from skysieve.workflow.ledger import Attic, Ledger, Step, write_whole
-from skysieve.workflow.sources import named_files
+from skysieve.storage import read_json
+from skysieve.workflow.job import cause_file
+from skysieve.workflow.settings import freeze_config
+from skysieve.workflow.stamps import SUFFIX, Stamp
+from skysieve.workflow.steps import Step, Workshop
 
-_FROZEN_CONFIG = "SKYSIEVE_FROZEN_CONFIG"
+# Snakemake's log events and messages that describe each job. Its own log file keeps them.
+_CHATTER_EVENTS = ("job_info", "group_info", "job_started", "job_finished")
+_CHATTER_MESSAGES = ("Select jobs to execute", "Activating conda")
+_MOST_LEFTOVERS = 6
 
 
 @contextmanager
@@ -30,111 +32,117 @@ def stop_on_mistake() -> Iterator[None]:
         sys.exit(1)
 
 
-def read_settings(workflow: Any, config: Mapping[str, Any]) -> Config:
-    """A cluster job takes the config as it was when the run began, whatever the file says now."""
-    if not workflow.is_main_process and _FROZEN_CONFIG in os.environ:
-        return parse_config(json.loads(Path(os.environ[_FROZEN_CONFIG]).read_bytes()))
-    return parse_config(settle_overrides(config, workflow.config_settings.config))
+def _is_news(record: logging.LogRecord) -> bool:
+    is_chatter = getattr(record, "event", None) in _CHATTER_EVENTS
+    return not (is_chatter or str(record.msg).startswith(_CHATTER_MESSAGES))
 
 
-def _digest(uses: Mapping[str, Any]) -> str:
-    return hashlib.sha256(repr(uses).encode()).hexdigest()
-
-
-def _steps(jobs: Any) -> list[Step]:
-    # Target rules make nothing, and downloads, which declare no code, never go out of date.
-    return [
-        Step(
-            job.rule.name,
-            dict(job.wildcards_dict),
-            [str(path) for path in job.input],
-            [str(path) for path in (*job.output, *job.log, job.benchmark) if path],
-            _digest(job.params.uses),
-        )
-        for job in jobs
-        if "code" in job.params.get("uses", ())
-    ]
-
-
-def _outputs(steps: list[Step]) -> set[str]:
-    return {path for step in steps for path in step.outputs}
-
-
-def _print_last(text: str) -> None:
+def _print_last(lines: list[str]) -> None:
     """Snakemake's own closing lines come after its hooks."""
-    atexit.register(print, f"\n{text}", file=sys.stderr)
+    if lines:
+        atexit.register(print, "\n".join(["", *lines]), file=sys.stderr)
 
 
+def figure_labels(folder: Path) -> Callable[[Any], dict[str, str]]:
+    """Label each figure in a folder from its captions.json, for `snakemake --report`."""
+
+    def labels(wildcards: Any) -> dict[str, str]:
+        captions = {each["name"]: each for each in read_json(folder / "captions.json")}
+        users_own = {"title": wildcards.figure, "caption": "Not made by skysieve."}
+        found = captions.get(wildcards.figure, users_own)
+        return {"Figure": found["title"], "How to read it": found["caption"]}
+
+    return labels
+
+
+@dataclass(frozen=True)
 class Hooks:
-    def __init__(self, workflow: Any, settings: Config, results: str) -> None:
-        self._workflow, self._settings, self._results = workflow, settings, Path(results)
-        self._ledger = self._results / ".ledger.json"
-        self._attic = Attic(self._results)
-        self._method_folders = [
-            f"{results}/{analysis}/{method}"
-            for analysis, section in (("tails", settings.tails), ("photoz", settings.photoz))
-            if section
-            for method in section.methods
+    workshop: Workshop
+    reports: dict[str, Step]
+    """By target, the step that writes its report."""
+
+    @property
+    def _results(self) -> Path:
+        return Path(self.workshop.plan.results)
+
+    def _report_is_current(self, target: str, known_stale: bool) -> bool:
+        wildcards = Wildcards(target=target)
+        stamps = Stamp.load(self.reports[target].stamp(wildcards)).ancestry()
+        return (
+            self.reports[target].is_current(wildcards)
+            and all(stamp.is_intact() for stamp in stamps.values())
+            and not (known_stale and any(not self.workshop.checked.get(p, True) for p in stamps))
+        )
+
+    def _remove_stale_reports(self, known_stale: bool) -> None:
+        for target in self.reports:
+            if not self._report_is_current(target, known_stale):
+                for name in ("report.html", "findings.txt"):
+                    Path("results", target, name).unlink(missing_ok=True)
+
+    def current_figure_folders(self) -> list[Path]:
+        """Return the folders of figures that a current report, or a study of it, has drawn."""
+        stamps = map(Stamp.load, sorted(self._results.rglob(f".*{SUFFIX}")))
+        return [
+            file.parent
+            for stamp in stamps
+            if stamp.is_intact()
+            for file in stamp.results
+            if file.name == "captions.json" and file.exists()
         ]
 
-    def _is_current(self, step: Step) -> bool:
-        if not self._workflow.is_rule(step.rule):
-            return False
-        uses = self._workflow.get_rule(step.rule).params.uses
-        try:
-            uses = uses(SimpleNamespace(**step.wildcards)) if callable(uses) else uses
-        except (KeyError, AttributeError):  # The config or the rule no longer has this wildcard.
-            return False
-        return _digest(uses) == step.digest
+    def _causes(self) -> list[Path]:
+        return list(self._results.glob(f"**/logs/**/{cause_file(Path('*.log'))}"))
 
-    def changed_outputs(self) -> list[str]:
-        """Return outputs whose code or settings have changed since they were made."""
-        with stop_on_mistake():
-            ledger = Ledger.load(self._ledger)
-        return [step.outputs[0] for step in ledger.steps if not self._is_current(step)]
-
-    def start(self) -> None:
+    def start(self, snakemake_logger: logging.Logger) -> None:
+        if not snakemake_logger.isEnabledFor(logging.DEBUG):
+            for handler in snakemake_logger.handlers:
+                is_file = isinstance(handler, logging.FileHandler)
+                if isinstance(handler, logging.StreamHandler) and not is_file:
+                    handler.addFilter(_is_news)
         with stop_on_mistake():
             for file in self._causes():
                 file.unlink()
-            self._set_aside_outdated()
-            frozen = self._results.resolve() / "logs" / "config.json"
-            write_whole(frozen, self._settings.model_dump_json(indent=2))
-            os.environ[_FROZEN_CONFIG] = str(frozen)
+            self._remove_stale_reports(known_stale=True)
+            freeze_config(self.workshop.plan.config, self._results / "logs" / "config.json")
 
-    def _set_aside_outdated(self) -> None:
-        ledger, dag = Ledger.load(self._ledger), self._workflow.dag
-        planned, due = _steps(dag.jobs), _steps(dag.needrun_jobs())
-        remade = _outputs(due)
-        outdated: set[str] = set()
-        if not self._workflow.touch:
-            kept = _outputs(planned) - remade
-            outdated = ledger.outdated(self._is_current, self._method_folders, remade, kept)
-            named = {Path(file).resolve() for file in named_files(self._settings)}
-            in_use = named | {folder for file in named for folder in file.parents}
-            moving = {path for path in outdated if Path(path).resolve() not in in_use}
-            if any(Path(path).exists() for path in moving - remade):
-                note = f"Results that no longer match the config go to {self._attic.folder}/."
-                print(f"skysieve: {note}", file=sys.stderr)
-            self._attic.store(moving)
-        standing = [step for step in ledger.steps if outdated.isdisjoint(step.outputs)]
-        steps = {step.outputs[0]: step for step in (*planned, *standing, *due)}
-        Ledger(list(steps.values()), self._method_folders).save(self._ledger)
+    def succeed(self) -> None:
+        for stamp in map(Stamp.load, self.workshop.checked):
+            for file in stamp.results if stamp.failure else ():
+                if file.name != "findings.txt":
+                    file.unlink(missing_ok=True)
+        self._remove_stale_reports(known_stale=False)
+        name, report = self.workshop.plan.name, self._results / "report.html"
+        was_asked_for = self.reports[name].stamp({"target": name}) in self.workshop.checked
+        if was_asked_for and report.exists():
+            findings = (self._results / "findings.txt").read_text(encoding="utf-8")
+            _print_last([*self._leftovers(), findings, f"Report: {report.resolve()}"])
 
-    def _causes(self) -> list[Path]:
-        return list((self._results / "logs").rglob("*.error"))
-
-    def succeed(self, findings: str, report: str) -> None:
-        current = _outputs(_steps(self._workflow.dag.jobs))
-        self._attic.discard(path for path in current if Path(path).exists())
-        if report in current and Path(findings).exists():
-            text = Path(findings).read_text(encoding="utf-8")
-            _print_last(f"{text}\nReport: {Path(report).resolve()}")
+    def _leftovers(self) -> list[str]:
+        """Name the results that this run did not look at, which may be from other settings."""
+        current = {file for path in self.workshop.checked for file in Stamp.load(path).results}
+        in_use = {folder for file in current for folder in file.parents}
+        others = set(self._results.rglob(f".*{SUFFIX}")) - set(self.workshop.checked)
+        names = sorted(
+            {
+                str(next(p for p in (*file.parents[::-1], file) if p not in in_use))
+                for path in others
+                for file in Stamp.load(path).results
+                if file not in current and file.exists()
+            }
+        )
+        more = f" and {len(names) - _MOST_LEFTOVERS} more" * (len(names) > _MOST_LEFTOVERS)
+        listed = ", ".join(names[:_MOST_LEFTOVERS]) + more
+        return [f"Not part of this run, and perhaps from other settings: {listed}.\n"] * bool(names)
 
     def fail(self) -> None:
+        self._remove_stale_reports(known_stale=False)
         causes = {file.read_text(encoding="utf-8") for file in self._causes()} - {""}
-        lines = [f"skysieve: {cause}" for cause in sorted(causes)]
-        if self._attic.folder.exists():
-            lines.insert(0, f"Earlier results are kept in {self._attic.folder}/.")
-        if lines:
-            _print_last("\n".join(lines))
+        warning = f"The run did not finish, so {self._results}/ may hold results of an earlier one."
+        _print_last([warning, *(f"skysieve: {cause}" for cause in sorted(causes))])
+
+
+class Wildcards(dict[str, str]):
+    """Stands in for Snakemake's, outside a job."""
+
+    __getattr__ = dict.__getitem__

@@ -1,87 +1,70 @@
-"""The frame around each rule's script: settings, logging, whole-or-nothing outputs, errors."""
+"""The frame around each rule's script: its settings, its log, and one message for a mistake."""
 
 import gc
 import logging
 import os
-import shutil
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar, overload
+from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 from threadpoolctl import threadpool_limits
 
+from skysieve.config.photoz import PhotozSettings
+from skysieve.config.tails import TailsSettings
 from skysieve.errors import InputError
+from skysieve.workflow.settings import partial_config
+from skysieve.workflow.staging import Staging
 
 T = TypeVar("T")
+
 logger = logging.getLogger("skysieve")
 
-CONTENTS = ".contents"
-"""Lists the files that a job wrote in an output folder, to tell them from a user's."""
 _PROGRESS_INTERVAL_S = 30
 
 
 class Job:
-    """One job's inputs, outputs and declared settings."""
-
-    def __init__(self, snakemake: Any) -> None:
-        self.input = snakemake.input
-        self.wildcards = snakemake.wildcards
+    def __init__(self, snakemake: Any, staging: Staging) -> None:
+        uses = snakemake.params.uses
+        self.input, self.wildcards = snakemake.input, snakemake.wildcards
         self.threads: int = snakemake.threads
-        self._outputs = snakemake.output
-        self._declared: dict[str, Any] = snakemake.params.uses
-        self._staged: dict[Path, Path] = {}
+        self.config = partial_config(uses["settings"])
+        """Only the settings that the rule declares."""
+        self.results = staging.results
+        """The folder of the job's results, for reading those of earlier jobs."""
+        self.folder = staging.folder
+        """Where to write. It becomes part of `results` when the job succeeds."""
+        self.publish_extras = staging.publish_extras
+        self._values, self._outputs = uses["values"], snakemake.output
 
-    @overload
-    def setting(self, key: str, kind: type[T]) -> T: ...
-    @overload
-    def setting(self, key: str, kind: object = ...) -> Any: ...
-    def setting(self, key: str, kind: Any = None) -> Any:
-        """Return a value that the rule declared in `uses`, as `kind` if one is given."""
-        value = self._declared[key]
-        return value if kind is None else TypeAdapter(kind).validate_python(value)
+    @property
+    def tails(self) -> TailsSettings:
+        assert self.config.tails is not None
+        return self.config.tails
+
+    @property
+    def photoz(self) -> PhotozSettings:
+        assert self.config.photoz is not None
+        return self.config.photoz
+
+    def value(self, name: str, kind: type[T]) -> T:
+        return TypeAdapter(kind).validate_python(self._values[name])
 
     def output(self, name: str) -> Path:
-        """Return where to write an output. It gets its real name when the job succeeds."""
-        return self._stage(Path(self._outputs[name]))
-
-    def outputs(self, name: str) -> list[Path]:
-        """As `output`, for a list of files."""
-        return [self._stage(Path(path)) for path in self._outputs[name]]
-
-    def _stage(self, final: Path) -> Path:
-        if final not in self._staged:
-            self._staged[final] = final.with_name(f".partial.{final.name}")
-            _remove(self._staged[final])
-        return self._staged[final]
-
-    def publish(self) -> None:
-        for staged in self._staged.values():
-            if staged.is_dir():
-                names = sorted(f"{file.relative_to(staged)}\n" for file in staged.rglob("*"))
-                (staged / CONTENTS).write_text("".join(names), encoding="utf-8")
-        for final, staged in self._staged.items():
-            _remove(final)
-            staged.rename(final)
-
-    def discard(self) -> None:
-        for staged in self._staged.values():
-            _remove(staged)
+        """Return where to write a declared output."""
+        path = self.folder / Path(self._outputs[name]).relative_to(self.results)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path
 
 
-def _remove(path: Path) -> None:
-    if path.is_dir():
-        shutil.rmtree(path)
-    path.unlink(missing_ok=True)
-
-
-def _start_logging(log: Path) -> logging.Handler:
+def _start_logging(log: Path, cluster: str) -> logging.Handler:
     """Log to the file and the terminal, and return the terminal's handler."""
     terminal = logging.StreamHandler()
-    terminal.setFormatter(logging.Formatter("skysieve: %(message)s"))
+    prefix = {"prefix": f"skysieve: {cluster}: " if cluster else "skysieve: "}
+    terminal.setFormatter(logging.Formatter("%(prefix)s%(message)s", defaults=prefix))
     logger.addHandler(terminal)
     logger.addHandler(logging.FileHandler(log, mode="w", encoding="utf-8"))
     logger.setLevel(logging.INFO)
@@ -107,33 +90,52 @@ def _show_progress(name: str, done: threading.Event) -> None:
         logger.info("%s is still running, after %d:%02d.", name, *divmod(seconds, 60))
 
 
+def _explain(error: Exception, name: str, log: Path) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, OSError | MemoryError):
+        return f"{name} stopped: {str(error) or 'out of memory'}"
+    logger.error("%s failed.", name, exc_info=error)
+    return f"{name} failed through a fault in skysieve, not in your input. See {log}."
+
+
+def cause_file(log: Path) -> Path:
+    """The workflow prints this file last, as a cluster job's own output is out of sight."""
+    return log.with_name(f".{log.stem}.error")
+
+
 @contextmanager
 def run_job(script_globals: dict[str, Any]) -> Iterator[Job]:
-    """Run a script's body. A user's mistake ends it with one message and no traceback."""
+    """Run a script's body. A mistake stops the run with one message, or else only one cluster."""
     gc.freeze()  # Spares the collector, and the exit, a walk through all that was imported.
     snakemake = script_globals["snakemake"]
-    log, job, done = Path(snakemake.log[0]), Job(snakemake), threading.Event()
-    name = " ".join([snakemake.rule, *snakemake.wildcards])
-    cause = log.with_suffix(".error")
-    cause.unlink(missing_ok=True)
-    terminal = _start_logging(log)
-    _limit_threads(job.threads)
+    wildcards, log, done = dict(snakemake.wildcards), Path(snakemake.log[0]), threading.Event()
+    cluster = wildcards.pop("target", "").partition("/clusters/")[2]
+    name = " ".join([snakemake.rule, *wildcards.values()])
+    cause_file(log).unlink(missing_ok=True)
+    terminal = _start_logging(log, cluster)
+    _limit_threads(snakemake.threads)
     threading.Thread(target=_show_progress, args=(name, done), daemon=True).start()
+    staging = Staging(snakemake)
     try:
-        yield job
-        job.publish()
+        try:
+            staging.begin()
+            if cluster and (earlier := staging.upstream_failure):
+                staging.give_up(earlier)
+                sys.exit(0)
+            yield Job(snakemake, staging)
+            staging.publish()
+        except Exception as error:
+            # A full disk says nothing about a cluster, and another run may succeed.
+            if not cluster or isinstance(error, OSError | MemoryError):
+                raise
+            staging.give_up(reason := _explain(error, name, log))
+            logger.info("Not measured. %s", reason)
     except Exception as error:
-        job.discard()
-        if isinstance(error, InputError):
-            message = str(error)
-        elif isinstance(error, OSError | MemoryError):
-            message = f"{name} stopped: {str(error) or 'out of memory'}"
-        else:
-            logger.exception("%s failed.", name)
-            message = f"{name} failed through a fault in skysieve, not in your input. See {log}."
-        # The workflow prints this file last, as a cluster job's own output is out of sight.
+        staging.discard()
+        message = _explain(error, name, log)
         with suppress(OSError):
-            cause.write_text(message, encoding="utf-8")
+            cause_file(log).write_text(message, encoding="utf-8")
             logger.removeHandler(terminal)
         logger.error("%s", message)
         sys.exit(1)
