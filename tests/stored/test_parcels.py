@@ -5,6 +5,7 @@ The stars that it read there, and the paths that it chose, are kept as well. Nev
 """
 
 import json
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -63,3 +64,28 @@ def test_new_parcels_can_lie_beside_those_of_version_1():
     assert query.version == record["format_version"]
     assert query.sql(query.columns, Parcel(227.5, 230, -2.5, 0)) == record["query"]
     assert schema_of(query.columns) == pq.read_schema(PARCEL)
+
+
+def test_a_changed_query_has_a_new_version():
+    """Or else one field would be read from parcels with different rows or columns."""
+    checksums = {
+        kind: (
+            q.version,
+            zlib.crc32(
+                json.dumps([q.tables, q.columns, q.cell_deg, q.condition, q.trimmed]).encode()
+            ),
+        )
+        for kind, q in QUERIES.items()
+    }
+    assert checksums == {
+        ("sdss", "sources"): (1, 360996813),
+        ("sdss", "spectra"): (1, 3789744093),
+        ("sdss", "galaxies"): (1, 1184385359),
+        ("gaia", "sources"): (1, 853627270),
+        ("des", "sources"): (1, 1497696369),
+        ("des", "galaxies"): (1, 4270184747),
+        ("delve", "sources"): (1, 1415691338),
+        ("delve", "galaxies"): (1, 69470132),
+        ("legacy", "sources"): (1, 2674416009),
+        ("legacy", "galaxies"): (1, 3549340438),
+    }

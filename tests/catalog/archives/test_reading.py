@@ -1,6 +1,7 @@
 """What is downloaded is what the readers need, and they read it rightly."""
 
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 
 from tests.catalog.archives.decam_rows import (
@@ -36,7 +37,9 @@ def test_gaias_parcel_gives_every_source_with_its_astrometry(tmp_path):
 
 @pytest.mark.parametrize(("survey", "bands"), DECAM)
 def test_a_decam_parcel_gives_its_stars_dereddened_once(tmp_path, survey, bands):
-    stars, _ = stars_in(stored(tmp_path, survey, decam_rows(survey)))
+    parcel = stored(tmp_path, survey, decam_rows(survey))
+    stars, summary = stars_in(parcel, cuts={"clean_only": True})
+    assert set(summary["mapping"].values()) == set(pq.read_schema(parcel).names)
     assert stars["id"].to_pylist() == IDS[IS_STAR].tolist()
     expected = np.column_stack([TRUE_MAGS[band] for band in bands])
     expected[LACKS_G, 0] = np.nan
