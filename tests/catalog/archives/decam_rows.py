@@ -13,8 +13,10 @@ IS_STAR, IS_GALAXY, LACKS_G = np.isin(ROLE, (0, 1, 5)), np.isin(ROLE, (2, 3)), R
 EBV = np.linspace(0.05, 0.4, COUNT)
 _COLOURS = {"g": 0.6, "r": 0, "i": -0.2, "z": -0.3, "y": -0.35, "w1": 0.5, "w2": 1.0}
 TRUE_MAGS = {band: np.linspace(17, 20, COUNT) + colour for band, colour in _COLOURS.items()}
-# A per unit of E(B-V), as each survey publishes them.
-_DES = {"g": 3.186, "r": 2.140, "i": 1.569, "z": 1.196, "y": 1.048}
+# A per unit of E(B-V). DES's rows have only E(B-V), and Schlafly & Finkbeiner (2011) apply.
+_DES = {"g": 3.237, "r": 2.176, "i": 1.595, "z": 1.217, "y": 1.058}
+# These rows carry their own extinction, which must be used though it differs.
+_DELVE = {"g": 3.186, "r": 2.140, "i": 1.569, "z": 1.196}
 _LEGACY = {"g": 3.214, "r": 2.165, "i": 1.592, "z": 1.211, "w1": 0.184, "w2": 0.113}
 
 
@@ -26,11 +28,11 @@ def _table(identifier, columns):
     return pa.table({identifier: IDS} | place | narrow)
 
 
-def _magnitudes(bands, psf_prefix):
+def _magnitudes(ratios, psf_prefix):
     """A PSF fit misses a galaxy's light, and a Kron aperture a little of a star's."""
     columns = {}
-    for band in bands:
-        observed, missing = TRUE_MAGS[band] + _DES[band] * EBV, LACKS_G & (band == "g")
+    for band, ratio in ratios.items():
+        observed, missing = TRUE_MAGS[band] + ratio * EBV, LACKS_G & (band == "g")
         columns[f"{psf_prefix}mag_psf_{band}"] = np.where(missing, 99, observed + IS_GALAXY)
         columns[f"{psf_prefix}magerr_psf_{band}"] = np.where(missing, 99, 0.01)
         columns[f"mag_auto_{band}"] = observed + 0.05 * IS_STAR
@@ -43,11 +45,11 @@ def decam_rows(survey):
     classes = np.array([0, 1, 2, 3, -9, 0])[ROLE]
     if survey == "des":
         others = {"extended_class_coadd": classes, "ebv_sfd98": EBV, "imaflags_iso_r": 0 * ROLE}
-        return "des_dr2.main", _table("coadd_object_id", _magnitudes("grizy", "wavg_") | others)
+        return "des_dr2.main", _table("coadd_object_id", _magnitudes(_DES, "wavg_") | others)
     if survey == "delve":
-        others = {f"extinction_{band}": _DES[band] * EBV for band in "griz"}
+        others = {f"extinction_{band}": ratio * EBV for band, ratio in _DELVE.items()}
         others["extended_class_r"] = classes
-        return "delve_dr2.objects", _table("quick_object_id", _magnitudes("griz", "") | others)
+        return "delve_dr2.objects", _table("quick_object_id", _magnitudes(_DELVE, "") | others)
     columns = {"type": np.array(["PSF", "PSF", "REX", "SER", "DUP", "PSF"])[ROLE]}
     for band, ratio in _LEGACY.items():
         transmission, observed = 10 ** (-0.4 * ratio * EBV), ~(LACKS_G & (band == "g"))
