@@ -1,7 +1,7 @@
 """The one table of surveys. To add a survey, add a row.
 
 Names are written as in `catalog.columns.aliases`, which holds those that belong to no one survey.
-Patterns match a whole column name, in any letter case.
+Patterns match a whole column name, in any letter case, with `_` for a space.
 """
 
 import re
@@ -66,7 +66,7 @@ class KnownSurvey:
 
 
 def matches(pattern: str, name: str) -> bool:
-    return bool(re.fullmatch(pattern, name, re.IGNORECASE))
+    return bool(re.fullmatch(pattern, "_".join(name.split()), re.IGNORECASE))
 
 
 def _by_band(bands: str, *values: float) -> dict[str, float]:
@@ -230,7 +230,7 @@ SURVEYS = {
         "Gaia",
         # Casagrande & VandenBerg (2018), times the 0.86 that recalibrates the map's E(B-V).
         _by_band("BP G RP", 2.902, 2.356, 1.750),
-        signature=r"phot_g_mean_mag|(bp|g)[-_ ]rp|bp[-_ ]g|(bp|rp)_?(mag)?|ruwe|(?-i:G)(_?mag|0)?",
+        signature=r"phot_g_mean_mag|(bp|g)[-_]+rp|bp[-_]+g|(bp|rp)_?(mag)?|ruwe|(?-i:G)(_?mag|0)?",
         names=(("mag_#", "phot_#_mean_mag"),),
         private_names={
             "Source": "id",

@@ -74,7 +74,9 @@ EXPORTS = {
 @pytest.mark.parametrize(
     ("title", "columns"), [(title, each) for title, forms in EXPORTS.items() for each in forms]
 )
-def test_each_survey_gives_its_stars_however_bright(tmp_path, title, columns):
+@pytest.mark.parametrize("gap", ["_", " "])
+def test_each_survey_gives_its_stars_however_bright(tmp_path, title, columns, gap):
+    columns = {name.replace("_", gap): values for name, values in columns.items()}
     stars, summary = stars_in(save(tmp_path, PLACE | columns))
     assert summary["bands"] == ["g", "r", "i"]
     assert_close(star_mags(stars, "gri"), BRIGHT[:6])
@@ -202,6 +204,13 @@ def test_no_role_dereddens_a_column_twice(tmp_path, role, name):
     assert_close(galaxies_in(path, roles).mags["dereddened"], GRI)
 
 
+def test_a_star_without_extinction_is_counted_as_such(tmp_path):
+    columns = sources() | {"ebv": [""] * 3 + [0.1] * 9}
+    columns["r"][11] = 99
+    counts = removed(stars_in(save(tmp_path, columns))[1])
+    assert counts == {"no extinction in r": 3, "no r magnitude": 1}
+
+
 def test_a_colour_is_never_half_dereddened(tmp_path):
     path = save(tmp_path, PLACE | named("{}", bands=["g_dered", "psf_r", "psf_i"]))
     for read in (stars_in, galaxies_in):
@@ -262,6 +271,7 @@ def test_another_column_never_sets_the_flux_unit(tmp_path, other):
         ("flux_{} (\u00b5Jy)", 23.9, {"survey": "legacy"}, "uJy"),
         ("psfFlux_{} [mJy]", 16.4, {}, "mJy"),
         ("psfFlux_{}", 22.5, {}, "nanomaggy"),
+        ("psfFlux_{} (---)", 22.5, {}, "nanomaggy"),
     ],
 )
 def test_the_flux_unit_is_always_printed(tmp_path, name, zero_point, settings, printed):

@@ -112,6 +112,10 @@ def select_stars(
     measured = np.isfinite(cut_mag)
     if plan.kind != plan.cut_kind:
         measured &= np.isfinite(plan.magnitudes.read(rows, plan.kind, band))
+    if plan.reddening and (alive & ~measured).any():
+        observed = np.isfinite(plan.magnitudes.read(rows, plan.cut_kind, band))
+        if (no_extinction := observed & np.isnan(cut_mag)).any():
+            cut(f"no extinction in {band}", ~no_extinction)
     cut(f"no {band} magnitude", measured)
     if concentration is not None and max_concentration is not None:
         name = f"{band}_psf - {band}_{plan.extended_kind} is not below {max_concentration:g}"

@@ -14,7 +14,7 @@ from skysieve.catalog.columns.aliases import split_unit
 from skysieve.catalog.columns.provenance import bands_of, other_systems, survey_of
 from skysieve.catalog.columns.roles import Roles, assign_roles
 from skysieve.catalog.formats.base import TableFile
-from skysieve.catalog.formats.cells import NUMBER, BadCellError, to_numpy
+from skysieve.catalog.formats.cells import MISSING_WORDS, NUMBER, BadCellError, to_numpy
 from skysieve.catalog.formats.opening import open_table, reading
 from skysieve.errors import InputError
 from skysieve.storage import PathLike
@@ -52,7 +52,8 @@ class CatalogFile:
         name = self.roles[role]
         stated = self.table.units.get(name) or self.table.units.get(name.partition("[")[0])
         bracketed = split_unit(name)[1]
-        return (stated or ("" if bracketed.isdigit() else bracketed)).strip()
+        unit = (stated or ("" if bracketed.isdigit() else bracketed)).strip()
+        return "" if unit in MISSING_WORDS else unit
 
     def survey_note(self) -> str:
         if self.survey is None:

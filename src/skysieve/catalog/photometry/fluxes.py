@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from skysieve.catalog.columns.aliases import split_unit
 from skysieve.catalog.columns.rows import CatalogFile
 from skysieve.config.catalog import PhotometrySettings
 from skysieve.surveys import SURVEYS, matches
@@ -16,7 +17,7 @@ ZERO_POINTS = {
     "Jy": 8.9,
 }
 _SPELLINGS = {
-    "nanomaggy": r"nmgy|nano ?magg(y|ies|ys)",
+    "nanomaggy": r"nmgy|nano_?magg(y|ies|ys)",
     "maggy": r"mgy|magg(y|ies)",
     "nJy": r"n(ano)?(jy|janskys?)",
     "uJy": r"(u|\u00b5|\u03bc|mu|micro)(jy|janskys?)",
@@ -50,6 +51,7 @@ def flux_unit(file: CatalogFile, settings: PhotometrySettings, role: str) -> Flu
     band = role.partition("flux_")[2]
     parts = (role, role.replace("flux_", "flux_ivar_", 1), f"transmission_{band}")
     names = [name for part in parts for name in file.roles.candidates.get(part, ())]
+    names += [split_unit(name)[0] for name in names]
     for survey in SURVEYS.values():
         own = [name for name in names if matches(survey.flux_names, name)]
         if own and survey.flux_unit:
