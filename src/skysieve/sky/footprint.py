@@ -89,6 +89,10 @@ def rough_density(counts: Floats) -> Floats:
     local = gaussian(counts, sigma)
     typical = np.median(local[counts > 0])
     ordinary = local > typical / 3
+    # A cluster that holds most of the stars would pass for the field.
+    bright = local > 2 * typical
+    if np.sum(local[bright] - typical) > counts.sum() / 2:
+        ordinary &= ~bright
     density = np.full(counts.shape, typical)
     for _ in range(2):
         density = local_plane(counts * ordinary, ordinary.astype(float), 10 * sigma)

@@ -10,6 +10,7 @@ from skysieve.arrays import Bools, Floats
 from skysieve.catalog.stars import Stars
 from skysieve.config.tails import Cluster, FootprintSettings, SampleSettings, TailsSettings
 from skysieve.errors import InputError
+from skysieve.sky.cone import find_cone
 from skysieve.sky.footprint import find_footprint, rough_density
 from skysieve.sky.grid import Grid, block_sum
 from skysieve.sky.projection import Projection
@@ -147,7 +148,9 @@ def _count(stream: StarStream, grid: Grid, fine: Grid, core: Grid) -> tuple[Floa
 
 
 def _footprint(grid: Grid, counts: Floats, density: Floats, settings: FootprintSettings) -> Bools:
-    covered = find_footprint(counts > 0, density, settings.hole_stars)
+    inside, rim_density = find_cone(counts > 0) or (np.ones(grid.shape, bool), np.inf)
+    density = np.minimum(density, rim_density)
+    covered = inside & find_footprint((counts > 0) | ~inside, density, settings.hole_stars)
     if settings.mask:
         from skysieve.sky.images import sample_mask  # Spares other runs astropy's import.
 
