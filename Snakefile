@@ -37,7 +37,7 @@ rule all:
     default_target: True
     input:
         f"{RESULTS}/report.html",
-        figure_folders,
+        figures_behind(HOOKS.reports[PLAN.name], [PLAN.name]),
 
 
 onstart:

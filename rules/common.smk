@@ -3,7 +3,8 @@ from pathlib import Path
 
 from skysieve.photoz.methods import METHODS as PHOTOZ_METHODS
 from skysieve.tails.methods import METHODS
-from skysieve.workflow.hooks import Hooks, figure_labels, stop_on_mistake
+from skysieve.workflow.figures import shown_folders
+from skysieve.workflow.hooks import Hooks, stop_on_mistake
 from skysieve.workflow.plan import Plan
 from skysieve.workflow.project import WORKFLOW
 from skysieve.workflow.settings import read_config
@@ -41,16 +42,8 @@ wildcard_constraints:
     method=one_of(METHODS | PHOTOZ_METHODS),
 
 
-def figure_folder(folder):
-    return report(
-        str(folder),
-        patterns=["{figure}.png"],
-        category=folder.parts[2],
-        subcategory=" ".join(part for part in folder.parts[3:] if part != "figures") or "figures",
-        labels=figure_labels(folder),
-    )
-
-
-def figure_folders(wildcards):
-    """Show figures in `snakemake --report`. As outputs, folders would lose a user's files."""
-    return [figure_folder(folder) for folder in HOOKS.current_figure_folders()]
+def figures_behind(step, targets):
+    """Inputs that only mark figures for `snakemake --report`. As outputs, Snakemake would delete the
+    folders with a user's files in them."""
+    stamps = (step.stamp({"target": target}) for target in targets)
+    return [report(path, **options) for stamp in stamps for path, options in shown_folders(stamp)]

@@ -66,7 +66,7 @@ rule injection:
     """Target: the completeness of the search in this catalogue."""
     input:
         expand(rules.plot_completeness.output, target=PLAN.measured),
-        figure_folders,
+        figures_behind(step, PLAN.measured),
 
 
 step = Step(
@@ -158,4 +158,4 @@ rule validation:
     """Target: the tail finder, at its default settings, on mock fields with known truth."""
     input:
         rules.summarise_validation.output,
-        figure_folders,
+        figures_behind(step, [PLAN.name]),

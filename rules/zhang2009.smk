@@ -107,4 +107,4 @@ rule photoz_table:
     """Target: the counterpart of the paper's Table 1."""
     input:
         rules.assemble_table.output,
-        figure_folders,
+        figures_behind(step, [PLAN.name]),

@@ -174,7 +174,7 @@ rule architecture_search:
     """Target: compare networks of one and two hidden layers."""
     input:
         expand(rules.plot_architectures.output, target=PLAN.measured),
-        figure_folders,
+        figures_behind(step, PLAN.measured),
 
 
 step = Step(
@@ -244,4 +244,4 @@ rule robustness:
     """Target: vary the candidate radius, the field sample and the smoothing."""
     input:
         expand(rules.plot_robustness.output, target=PLAN.measured),
-        figure_folders,
+        figures_behind(step, PLAN.measured),

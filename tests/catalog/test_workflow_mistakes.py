@@ -16,9 +16,9 @@ from tests.running import run_snakemake
 def test_a_mistake_reaches_the_terminal(tmp_path, change, catalog, cause, before_any_job):
     save(tmp_path, sources() | change)
     config = {"name": "x", "tails": {"catalog": catalog, "cluster": {"ra": 229, "dec": 0}}}
-    result = run_snakemake(tmp_path, config, "partition_stars", check=False)
+    result = run_snakemake(tmp_path, config, "results/x/tails/catalog.json", check=False)
     assert result.returncode
     assert cause in result.stdout
     assert "Traceback" not in result.stdout
-    assert ("rule partition_stars" not in result.stdout) == before_any_job
+    assert ("Job stats" not in result.stdout) == before_any_job
     assert not list(tmp_path.glob("results/**/*.parquet"))

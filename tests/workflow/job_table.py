@@ -1,15 +1,17 @@
-"""Lists the jobs of many configs, in one process, so that Snakemake starts only once."""
+"""Lists what the jobs of many configs declare, in one process, so that Snakemake starts once."""
 
 import json
 import sys
+from contextlib import suppress
 from pathlib import Path
+from unittest.mock import patch
 
 from tests.running import ROOT, run_command
 
-STUDIES = (
-    *("architecture_search", "robustness", "injection", "validation", "cross_validation"),
-    "photoz_table",
-)
+STUDIES = {
+    "tails": ["architecture_search", "robustness", "injection", "validation", "cross_validation"],
+    "photoz": ["photoz_table"],
+}
 
 
 def jobs_of(configs, folder):
@@ -20,41 +22,39 @@ def jobs_of(configs, folder):
     return json.loads(table.read_text())
 
 
-def _describe(job):
-    def request(name, attempt):
-        return job.rule.expand_resources(job.wildcards_dict, job.input, attempt)[name]
-
-    return {
-        "rule": job.rule.name,
-        "script": Path(job.rule.script).stem,
-        "outputs": list(map(str, job.output)),
-        "uses": job.params.uses,
-        "records": [*map(str, job.log), job.benchmark and str(job.benchmark)],
-        "conda": str(job.rule.conda_env),
-        "requests": [[request(name, n) for n in (1, 2)] for name in ("mem_mb", "runtime")],
-    }
-
-
 def _jobs(api, config, folder):
     from snakemake.settings import types
 
+    from skysieve.workflow.plan import Download
+    from skysieve.workflow.steps import Step
+
+    jobs = {}
+
+    def recorded(uses):
+        def record(self, wildcards):
+            log = getattr(self, "log", "{parcel}").format(**wildcards)
+            found = uses(self, wildcards)
+            jobs[self.name, log] = {"rule": self.name, "log": log, "uses": found, **wildcards}
+            return found
+
+        return record
+
     file = folder / "config.json"
     file.write_text(json.dumps(config))
-    run = api.workflow(
-        types.ResourceSettings(cores=8),
-        config_settings=types.ConfigSettings(configfiles=[file]),
-        snakefile=ROOT / "Snakefile",
-        workdir=folder,
-    )
-    try:
-        workflow = run._workflow
-    except SystemExit:
-        return None
-    studies = filter(workflow.is_rule, STUDIES)
-    run.dag(types.DAGSettings(targets=["all", *studies]))
-    workflow._prepare_dag(forceall=True, ignore_incomplete=True, lock_warn_only=True)
-    workflow._build_dag()
-    return [_describe(job) for job in workflow.dag.jobs if job.rule.script]
+    targets = ["all", *STUDIES["tails"] * bool(config.get("tails"))]
+    targets += STUDIES["photoz"] * bool((config.get("photoz") or {}).get("training"))
+    with (
+        patch.object(Step, "uses", recorded(Step.uses)),
+        patch.object(Download, "uses", recorded(Download.uses)),
+        suppress(SystemExit),
+    ):
+        api.workflow(
+            types.ResourceSettings(cores=8),
+            config_settings=types.ConfigSettings(configfiles=[file]),
+            snakefile=ROOT / "Snakefile",
+            workdir=folder,
+        ).dag(types.DAGSettings(targets=targets)).execute_workflow("dryrun")
+    return list(jobs.values()) or None
 
 
 def _main(table):

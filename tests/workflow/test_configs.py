@@ -10,8 +10,8 @@ from skysieve.config import reference
 from skysieve.config.king import PAPER_EDGES_ARCMIN
 from skysieve.config.run import parse_config
 from skysieve.errors import InputError
-from skysieve.workflow.sources import source_files
-from tests.running import ROOT, rules_in, run_snakemake
+from skysieve.workflow.plan import Plan
+from tests.running import ROOT, changed, rules_in, run_snakemake
 from tests.workflow.tiny import GALAXIES_ONLY, TINY
 
 CONFIGS = [*ROOT.glob("config/*.yaml"), *ROOT.glob("tests/configs/*.yaml")]
@@ -46,7 +46,7 @@ def test_a_heading_with_no_keys_keeps_the_defaults():
 def test_overrides_apply_to_the_shipped_config(tmp_path):
     tails = "tails={tiles: 2, catalog: {sdss: DR17, field_deg: 2}, smoothing_arcmin: null}"
     plan = run_snakemake(tmp_path, None, "-n", "--config", "name=mine", "photoz=null", tails)
-    assert {"download_stars_tile", "train_paper", "train_matched_filter"} <= rules_in(plan)
+    assert {"download_stars", "measure_paper", "train_model"} <= rules_in(plan)
     assert not rules_in(plan) & {"simulate_stars", "train_redshifts"}
     assert "results/mine/tails/regions/tile-2.parquet" in plan.stdout
 
@@ -67,5 +67,5 @@ def test_a_bad_override_stops_the_run_before_any_job(tmp_path):
 
 def test_a_file_name_that_snakemake_cannot_take_is_refused(tmp_path):
     (tmp_path / "stars{1}.csv").touch()
-    with pytest.raises(InputError, match=r"tails\.catalog: .*braces"):
-        source_files([str(tmp_path / "*.csv")], "stars", "results")
+    with pytest.raises(InputError, match="braces"):
+        Plan(parse_config(changed(TINY, {"tails.catalog": str(tmp_path / "*.csv")})))

@@ -2,19 +2,24 @@
 
 import ast
 import re
+from typing import get_args
 
 import pytest
 
-from skysieve.config.run import Config, sections_in
-from skysieve.tails.scores import model_module
-from skysieve.workflow.code import PACKAGE, code_digest, module_file, source_files
-from skysieve.workflow.declarations import memory
-from tests.running import ROOT, changed
-from tests.workflow.job_table import jobs_of
+from skysieve.config.photoz import PhotozMethod
+from skysieve.config.run import Config, parse_config, sections_in
+from skysieve.config.tails import TailsMethod
+from skysieve.photoz.methods import METHODS as PHOTOZ_METHODS
+from skysieve.tails.methods import METHODS
+from skysieve.workflow.code import PACKAGE, code_digest, imported_files, module_file
+from skysieve.workflow.settings import partial_config, pick_settings
+from skysieve.workflow.steps import resources
+from tests.running import ROOT, changed, run_snakemake
+from tests.workflow.job_table import STUDIES, jobs_of
 from tests.workflow.tiny import GALAXIES_ONLY, TINY
 
 SCRIPTS = ROOT / "workflow" / "scripts"
-TAILS_METHODS = ["likelihood-ratio", "paper", "matched-filter"]
+TAILS_METHODS = list(METHODS)
 EVERYTHING = changed(
     TINY,
     {
@@ -28,46 +33,43 @@ SDSS = {"sdss": "DR17", "box": {"ra": [228, 230], "dec": [-1, 1]}}
 DOWNLOADS = changed(TINY, {"tails.catalog": SDSS, "photoz.training": SDSS, "photoz.predict": SDSS})
 SAVED_MODEL = {"name": "x", "photoz": {"model": "a", "predict": {"simulate": "galaxies"}}}
 
+MANY = changed(TINY, {"tails.cluster": None, "tails.clusters": ["Pal 5"], "tails.regions": None})
+ARCHIVE_CHANGES = {
+    "sdss": "DR16",
+    "gaia": "DR3",
+    "des": "DR2",
+    "delve": "DR2",
+    "legacy": "DR10",
+    "radius_deg": 2,
+    "field_deg": 8,
+    "box.ra": [200, 230],
+    "box.dec": [-1, 40],
+    "url": "http://localhost/search",
+    "queries_per_minute": 5,
+    "attempts": 2,
+    "cache": "elsewhere",
+}
+DISPLACED = dict.fromkeys(("gaia", "des", "delve", "legacy"), "sdss")
+DISPLACED |= dict.fromkeys(("radius_deg", "field_deg"), "box")
+# Galaxies have no cluster to centre a field on, Gaia has none, and only SDSS has their spectra.
+REFUSED = r"photoz\.(\w+\.(field_deg|radius_deg|gaia)|training\.(des|delve|legacy))"
+
 # Settings that rules do not declare by name, but through a value derived from them. Each has a
 # config, and changes to it that must show in the jobs.
 DERIVED = {
     "name": (GALAXIES_ONLY, {"name": "other"}),
     "tails.tiles": (EVERYTHING, {"tails.tiles": 3}),
-    "tails.paper.robustness.radius_factors": (TINY, {"tails.paper.robustness.radius_factors": [3]}),
-    "tails.paper.robustness.field_sides": (TINY, {"tails.paper.robustness.field_sides": ["east"]}),
+    "tails.radius_deg": (TINY, {"tails.radius_deg": 1}),
     "photoz.model": (SAVED_MODEL, {"photoz.model": "b"}),
-    **{
-        f"photoz.{key}": (SAVED_MODEL, {f"photoz.{key}": value})
-        for key, value in {
-            "methods": ["paper"],
-            "columns": {"id": "name"},
-            "predict_columns": {"id": "name"},
-            "photometry.reference_band": "g",
-            "photometry.bands": ["g", "r"],
-            "photometry.star_magnitudes": "model",
-            "photometry.survey": "des",
-            "photometry.flux_unit": "nJy",
-            "photometry.deredden": False,
-            "photometry.dust_map": "a",
-            "photometry.extinction_coefficients": {"g": 3},
-        }.items()
-    },
+    "photoz.methods": (SAVED_MODEL, {"photoz.methods": ["paper"]}),
     **{
         f"{source}.{key}": (
             DOWNLOADS if source == "tails.catalog" else changed(DOWNLOADS, {"tails": None}),
-            {f"{source}.{key}": value} | ({f"{source}.box": None} if key == "field_deg" else {}),
+            {f"{source}.{key}": value}
+            | ({f"{source}.{DISPLACED[key]}": None} if key in DISPLACED else {}),
         )
         for source in ("tails.catalog", "photoz.training", "photoz.predict")
-        for key, value in {
-            "sdss": "DR16",
-            "field_deg": 8,
-            "box.ra": [200, 230],
-            "box.dec": [-1, 40],
-            "url": "http://localhost/search",
-            "queries_per_minute": 5,
-            "attempts": 2,
-            "cache": "elsewhere",
-        }.items()
+        for key, value in ARCHIVE_CHANGES.items()
     },
 }
 
@@ -83,7 +85,7 @@ def settings_in(section=Config, prefix=""):
 
 def holds(uses, setting):
     """Whether a job's params hold this setting, alone or in one of its sections."""
-    for key, value in uses.items():
+    for key, value in uses["settings"].items():
         if f"{setting}.".startswith(f"{key}."):
             for part in setting.split(".")[key.count(".") + 1 :]:
                 if not isinstance(value, dict):
@@ -97,9 +99,7 @@ def holds(uses, setting):
 
 def without_report(jobs):
     """build_report prints the whole config, so it would seem to use every setting."""
-    return sorted(
-        (job["outputs"], repr(job["uses"])) for job in jobs if job["rule"] != "build_report"
-    )
+    return sorted((job["log"], repr(job["uses"])) for job in jobs if job["rule"] != "build_report")
 
 
 @pytest.fixture(scope="module")
@@ -112,7 +112,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def tables(folder):
-    return jobs_of([EVERYTHING, TINY, SAVED_MODEL, DOWNLOADS], folder)
+    return jobs_of([EVERYTHING, TINY, SAVED_MODEL, DOWNLOADS, MANY], folder)
 
 
 @pytest.fixture(scope="module")
@@ -126,15 +126,19 @@ def test_every_setting_reaches_a_rule(tables):
     assert len(settings) > 100
     assert not any(holds(uses, "tails.a_new_setting") for uses in declared)
     by_name = {setting for setting in settings if any(holds(uses, setting) for uses in declared)}
-    assert settings - by_name == set(DERIVED)
+    # Each of `clusters` becomes the `cluster` of its own jobs.
+    listed = {each for each in settings if each.startswith("tails.clusters.")}
+    assert settings - by_name - listed == set(DERIVED)
+    (analysis,) = (job for job in tables[-1] if job["rule"] == "analyse_cluster")
+    assert analysis["uses"]["settings"]["tails.cluster"]["name"] == "Pal 5"
 
 
 def test_derived_settings_change_their_jobs(folder):
     bases = list({repr(base): base for base, _ in DERIVED.values()}.values())
     found = jobs_of([*bases, *(changed(*case) for case in DERIVED.values())], folder)
     for (setting, (base, _)), after in zip(DERIVED.items(), found[len(bases) :], strict=True):
-        if re.fullmatch(r"photoz\.\w+\.field_deg", setting):
-            assert after is None, "galaxies have no cluster to centre a field on"
+        if re.fullmatch(REFUSED, setting):
+            assert after is None, setting
         else:
             assert after is not None, setting
             assert without_report(after) != without_report(found[bases.index(base)]), setting
@@ -147,17 +151,33 @@ def test_some_code_reads_every_setting():
     assert [each for each in settings_in() if each.rpartition(".")[2] not in read] == []
 
 
-def test_each_rule_hashes_its_own_script(jobs):
-    assert {job["script"] for job in jobs} == {file.stem for file in SCRIPTS.glob("*.py")}
-    for job in (job for job in jobs if job["script"] != "download_tile"):
-        script = SCRIPTS / f"{job['script']}.py"
-        # `load_model` imports a method's code by name, where the hash cannot follow.
-        models = [
-            module_file(model_module(method))
-            for method in TAILS_METHODS
-            if "load_model(" in script.read_text() and f"/{method}/" in job["outputs"][0]
-        ]
-        assert job["uses"]["code"] == code_digest(script, *models), job["rule"]
+def test_a_job_cannot_read_a_setting_that_its_rule_does_not_declare():
+    config = parse_config(TINY)
+    partial = partial_config(pick_settings(config.model_dump(mode="json"), ["tails.tracing"]))
+    assert partial.tails.tracing == config.tails.tracing
+    with pytest.raises(AttributeError):
+        _ = partial.tails.likelihood_ratio
+
+
+def test_the_config_offers_the_methods_in_the_tables():
+    assert set(get_args(TailsMethod)) == set(METHODS)
+    assert set(get_args(PhotozMethod)) == set(PHOTOZ_METHODS)
+
+
+def test_each_rule_hashes_its_own_script_and_its_methods_code(jobs):
+    stamped = [job for job in jobs if not job["rule"].startswith("download")]
+    scripts = {file.stem for file in SCRIPTS.glob("*.py")}
+    assert {job["rule"] for job in stamped} == scripts - {"download_parcel"}
+    # These import code by name, where the hash cannot follow.
+    by_name = r"load_model\(|train_method\(|import_module|SavedModel|write_report|analyse_target|redshift_figures"
+    for job in stamped:
+        script = SCRIPTS / f"{job['rule']}.py"
+        if job["rule"] in ("train_model", "score_region", "write_results"):
+            part = "training" if job["rule"] == "train_model" else "model"
+            own = module_file(METHODS[job["method"]].module_name(part))
+            assert job["uses"]["code"] == code_digest(script, own), job["rule"]
+        elif not re.search(by_name, script.read_text()):
+            assert job["uses"]["code"] == code_digest(script), job["rule"]
 
 
 def test_the_hash_follows_every_import():
@@ -169,24 +189,26 @@ def test_the_hash_follows_every_import():
                 assert node.level == 0, file
                 if re.match(r"skysieve\.(?!config)", node.module):
                     names = [node.module, *(f"{node.module}.{each.name}" for each in node.names)]
-                    assert source_files(file) & set(map(module_file, names)), (file, node.module)
+                    assert imported_files(file) & set(map(module_file, names)), (file, node.module)
 
 
-def test_each_job_has_a_log_a_benchmark_and_more_resources_on_a_retry(jobs):
-    for job in jobs:
-        assert [name.rpartition(".")[2] for name in job["records"]] == ["log", "tsv"], job["rule"]
-        assert job["conda"].endswith("envs/skysieve.yaml"), job["rule"]
-        assert all(0 < first < second for first, second in job["requests"]), job["rule"]
+def test_each_job_has_its_own_log_and_benchmark_and_asks_for_memory_and_time(folder):
+    targets = ["all", *STUDIES["tails"], *STUDIES["photoz"]]
+    plan = run_snakemake(folder, EVERYTHING, *targets, "--dry-run").stdout
+    jobs = [
+        block for block in re.split(r"rule \w+:\n", plan) if re.search(r"^ +output: ", block, re.M)
+    ]
+    records = [
+        re.search(rf"{kind}: (\S+)", job)[1] for job in jobs for kind in ("log", "benchmark")
+    ]
+    assert len(set(records)) == 2 * len(jobs) > 200
+    assert all("mem_mb=" in job and "runtime=" in job for job in jobs)
 
 
-def test_no_two_jobs_share_a_log(tables):
-    records = [name for job in tables[0] for name in job["records"]]
-    assert len(set(records)) == len(records)
-
-
-def test_a_request_grows_with_the_files_and_folders_that_exist(tmp_path):
-    (tmp_path / "parts").mkdir()
-    for name in ("file", "parts/1"):
+def test_a_request_grows_with_the_files_that_exist_and_with_each_retry(tmp_path):
+    for name in "ab":
         (tmp_path / name).write_bytes(bytes(2**20))
-    inputs = [tmp_path / name for name in ("file", "parts", "not made yet")]
-    assert memory(100, per_input_mb=10)(None, inputs, attempt=3) == 3 * (100 + 20)
+    inputs = [tmp_path / name for name in ("a", "b", "not made yet")]
+    asked = resources(mem_mb=100, minutes=5, mem_per_input_mb=10, minutes_per_input_gb=1024)
+    assert asked["mem_mb"](None, inputs, attempt=3) == 3 * (100 + 20)
+    assert asked["runtime"](None, inputs, attempt=2) == 2 * (5 + 2)

@@ -14,11 +14,11 @@ from tests.workflow.tiny import GALAXIES_ONLY, RESULTS, TINY
 
 # Each of these exists while one stage is at work, or is writing.
 STAGES = (
-    "simulated/.partial.stars.parquet",
-    "tails/regions/.partial.*",
-    "logs/train_likelihood_ratio.log",
-    "tails/likelihood-ratio/regions/.partial.*",
-    "tails/figures/.partial.overview/*.png",
+    "simulated/.partial.*/stars.parquet",
+    "tails/.partial.*/regions/*",
+    "logs/train_model/*.log",
+    "tails/likelihood-ratio/regions/.partial.*/*",
+    "tails/.partial.*/figures/overview/*.png",
 )
 
 
@@ -86,10 +86,13 @@ from types import SimpleNamespace as Names
 import numpy, pyarrow
 from threadpoolctl import threadpool_info
 from skysieve.workflow.job import run_job
+params = {"uses": {"settings": {}, "files": [], "values": {}}}
 snakemake = Names(
-    rule="x", log=["x.log"], threads=3, input=[], output=[], wildcards=[], params=Names(uses={})
+    rule="x", log=["x.log"], threads=3, input=[], output=["x"], wildcards={},
+    params=type("Params", (dict,), params)(),
 )
-with run_job(globals()):
+with run_job(globals()) as job:
+    (job.folder / "x").touch()
     import scipy.linalg
     print({pool["num_threads"] for pool in threadpool_info()}, pyarrow.cpu_count())
 """

@@ -52,7 +52,7 @@ def test_init_starts_a_folder_that_uses_its_own_config_and_overwrites_nothing(tm
     config.write_text(edited)
     plan = run_command([*SNAKEMAKE, "-n", "--workflow-profile", "slurm"], cwd=folder)
     assert "results/mine/report.html" in plan.stdout
-    assert "train_paper" not in rules_in(plan)
+    assert "measure_paper" not in rules_in(plan)
     assert main(["init", str(folder)]) == 1
     assert "Nothing was written" in capsys.readouterr().err
     assert config.read_text() == edited
@@ -66,7 +66,7 @@ def test_the_workflow_can_be_deployed_as_a_module_as_the_catalog_does(tmp_path):
     )
     plan = run_command([*SNAKEMAKE, "-n"], cwd=tmp_path)
     assert f"{RESULTS}/report.html" in plan.stdout
-    assert "train_paper" not in rules_in(plan)
+    assert "measure_paper" not in rules_in(plan)
 
 
 @pytest.mark.slow

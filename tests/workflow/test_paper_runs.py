@@ -16,7 +16,7 @@ from tests.running import ROOT, run_snakemake
 
 CLUSTER_FIELDS = ("pal5-core-ugriz", "pal5-core-ugr", "m13-ugriz")
 WIDE_FIELD = "pal5-wide-turnoff"
-FIGURES = ("paper/figures/training", "paper/figures/contours", "figures/survey")
+FIGURES = ("paper/figures/training/captions.json", "figures/survey/captions.json")
 
 
 @pytest.fixture(scope="module")
@@ -109,7 +109,9 @@ def test_the_studies_and_survey_figures_run_on_a_small_simulation(tmp_path):
         "paper": paper,
     }
     config = {"name": "small", "tails": tails, "plots": {"dpi": 50}}
-    run_snakemake(tmp_path, config, "architecture_search", "robustness", "plot_survey")
+    run_snakemake(
+        tmp_path, config, "architecture_search", "robustness", f"results/small/tails/{FIGURES[1]}"
+    )
     folder = tmp_path / "results" / "small" / "tails"
 
     search = Table.read(folder / "paper" / "architectures.ecsv")

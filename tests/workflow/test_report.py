@@ -32,6 +32,14 @@ def test_a_run_ends_with_its_findings_and_the_reports_path(base):
         assert fact in findings
 
 
+def test_the_terminal_shows_progress_and_derived_values_but_not_each_jobs_files(base):
+    lines = base.terminal.splitlines()
+    assert "steps (100%) done" in base.terminal
+    assert "skysieve: Field stars are taken beyond" in base.terminal
+    assert not [line for line in lines if re.match(r"\s*(input|output|reason): ", line)]
+    assert len(lines) < 120
+
+
 def test_the_page_leads_with_the_answer_and_needs_no_other_file(base):
     page = (base.results / "report.html").read_text(encoding="utf-8")
     the_map = read_json(base.results / "tails/likelihood-ratio/figures/map/captions.json")[0]

@@ -47,5 +47,5 @@ def train_method(
         threads=threads,
     )
     for note in trained.metrics["notes"]:
-        logger.info("%s: %s", method, note)
+        logger.info("%s", note)
     return trained

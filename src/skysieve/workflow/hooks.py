@@ -2,15 +2,14 @@
 
 import atexit
 import logging
+import os
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from skysieve.errors import InputError
-from skysieve.storage import read_json
 from skysieve.workflow.job import cause_file
 from skysieve.workflow.settings import freeze_config
 from skysieve.workflow.stamps import SUFFIX, Stamp
@@ -43,16 +42,10 @@ def _print_last(lines: list[str]) -> None:
         atexit.register(print, "\n".join(["", *lines]), file=sys.stderr)
 
 
-def figure_labels(folder: Path) -> Callable[[Any], dict[str, str]]:
-    """Label each figure in a folder from its captions.json, for `snakemake --report`."""
+class _Wildcards(dict[str, str]):
+    """Stands in for Snakemake's, outside a job."""
 
-    def labels(wildcards: Any) -> dict[str, str]:
-        captions = {each["name"]: each for each in read_json(folder / "captions.json")}
-        users_own = {"title": wildcards.figure, "caption": "Not made by skysieve."}
-        found = captions.get(wildcards.figure, users_own)
-        return {"Figure": found["title"], "How to read it": found["caption"]}
-
-    return labels
+    __getattr__ = dict.__getitem__
 
 
 @dataclass(frozen=True)
@@ -66,7 +59,7 @@ class Hooks:
         return Path(self.workshop.plan.results)
 
     def _report_is_current(self, target: str, known_stale: bool) -> bool:
-        wildcards = Wildcards(target=target)
+        wildcards = _Wildcards(target=target)
         stamps = Stamp.load(self.reports[target].stamp(wildcards)).ancestry()
         return (
             self.reports[target].is_current(wildcards)
@@ -79,17 +72,6 @@ class Hooks:
             if not self._report_is_current(target, known_stale):
                 for name in ("report.html", "findings.txt"):
                     Path("results", target, name).unlink(missing_ok=True)
-
-    def current_figure_folders(self) -> list[Path]:
-        """Return the folders of figures that a current report, or a study of it, has drawn."""
-        stamps = map(Stamp.load, sorted(self._results.rglob(f".*{SUFFIX}")))
-        return [
-            file.parent
-            for stamp in stamps
-            if stamp.is_intact()
-            for file in stamp.results
-            if file.name == "captions.json" and file.exists()
-        ]
 
     def _causes(self) -> list[Path]:
         return list(self._results.glob(f"**/logs/**/{cause_file(Path('*.log'))}"))
@@ -106,12 +88,18 @@ class Hooks:
             self._remove_stale_reports(known_stale=True)
             freeze_config(self.workshop.plan.config, self._results / "logs" / "config.json")
 
-    def succeed(self) -> None:
+    def _tidy(self) -> None:
+        """Of a cluster that could not be measured, leave only the reason."""
         for stamp in map(Stamp.load, self.workshop.checked):
             for file in stamp.results if stamp.failure else ():
                 if file.name != "findings.txt":
                     file.unlink(missing_ok=True)
+                    with suppress(OSError):
+                        os.removedirs(file.parent)  # Only empty ones.
         self._remove_stale_reports(known_stale=False)
+
+    def succeed(self) -> None:
+        self._tidy()
         name, report = self.workshop.plan.name, self._results / "report.html"
         was_asked_for = self.reports[name].stamp({"target": name}) in self.workshop.checked
         if was_asked_for and report.exists():
@@ -136,13 +124,7 @@ class Hooks:
         return [f"Not part of this run, and perhaps from other settings: {listed}.\n"] * bool(names)
 
     def fail(self) -> None:
-        self._remove_stale_reports(known_stale=False)
+        self._tidy()
         causes = {file.read_text(encoding="utf-8") for file in self._causes()} - {""}
         warning = f"The run did not finish, so {self._results}/ may hold results of an earlier one."
         _print_last([warning, *(f"skysieve: {cause}" for cause in sorted(causes))])
-
-
-class Wildcards(dict[str, str]):
-    """Stands in for Snakemake's, outside a job."""
-
-    __getattr__ = dict.__getitem__

@@ -60,10 +60,10 @@ class Job:
         return path
 
 
-def _start_logging(log: Path, cluster: str) -> logging.Handler:
+def _start_logging(log: Path, *subjects: str | None) -> logging.Handler:
     """Log to the file and the terminal, and return the terminal's handler."""
     terminal = logging.StreamHandler()
-    prefix = {"prefix": f"skysieve: {cluster}: " if cluster else "skysieve: "}
+    prefix = {"prefix": "".join(f"{each}: " for each in ("skysieve", *subjects) if each)}
     terminal.setFormatter(logging.Formatter("%(prefix)s%(message)s", defaults=prefix))
     logger.addHandler(terminal)
     logger.addHandler(logging.FileHandler(log, mode="w", encoding="utf-8"))
@@ -113,7 +113,7 @@ def run_job(script_globals: dict[str, Any]) -> Iterator[Job]:
     cluster = wildcards.pop("target", "").partition("/clusters/")[2]
     name = " ".join([snakemake.rule, *wildcards.values()])
     cause_file(log).unlink(missing_ok=True)
-    terminal = _start_logging(log, cluster)
+    terminal = _start_logging(log, cluster, wildcards.get("method"))
     _limit_threads(snakemake.threads)
     threading.Thread(target=_show_progress, args=(name, done), daemon=True).start()
     staging = Staging(snakemake)

@@ -1,5 +1,6 @@
 """The clusters that `tails.clusters` stands for."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -28,14 +29,15 @@ def _read(path: Path) -> "Table":
 
     if path.suffix.lower() in (".ecsv", ".fits", ".vot", ".xml", ".parquet"):
         return Table.read(path)
-    lines = [line.lstrip("# ") for line in path.read_text(encoding="utf-8-sig").splitlines()]
+    lines = path.read_text(encoding="utf-8-sig").splitlines()
     wanted = {*_NAME_COLUMNS, "ra"}
-    for number, line in enumerate(lines):
+    for number, line in enumerate(line.lstrip("# ") for line in lines):
         separator = max(",;\t|", key=line.count)
         if wanted & {cell.strip(' "').lower() for cell in line.split(separator)}:
-            rows = path.read_text(encoding="utf-8-sig").splitlines()[number + 1 :]
-            filled = [row for row in rows if row.strip(f" {separator}")]
+            filled = [row for row in lines[number + 1 :] if row.strip(f" {separator}")]
             options = {"delimiter": separator, "comment": r"\s*#", "converters": {"*": str}}
+            if separator != ",":
+                filled = [re.sub(r"(?<=\d),(?=\d)", ".", row) for row in filled]  # Decimal commas.
             return Table.read([line, *filled], format="ascii.csv", **options)
     raise ValueError("no line names a column `name`, or columns `ra` and `dec`")
 

@@ -44,5 +44,6 @@ def cluster_table(rows: Sequence[tuple[str, Mapping[str, Any] | str]]) -> Table:
             dtype=int if name in _COUNTS else float,
             unit=unit,
         )
+    table["tails"].mask |= [not _value(each, ["searched"]) for each in results]
     table.meta["simulated"] = any(_value(each, ["simulated"]) for each in results)
     return table

@@ -6,7 +6,9 @@ from tempfile import TemporaryDirectory
 
 import pytest
 import yaml
+from astropy.table import Table
 
+from skysieve.storage import read_json
 from tests.running import ROOT, changed, checksums, run_command, run_snakemake, snakemake_command
 from tests.workflow.tiny import GALAXIES_ONLY, RESULTS, TINY
 
@@ -34,8 +36,11 @@ def test_slurm_gives_the_results_of_a_local_run(run_on_slurm, base, tmp_path):
     result = run_on_slurm(tmp_path / "run", TINY)
     assert checksums(tmp_path / "run" / RESULTS) == base.checksums
     assert (base.results / "findings.txt").read_text() in result.stdout
+    assert "Nothing to be done" in run_snakemake(tmp_path / "run", TINY, "--dry-run").stdout
     jobs = len([*base.results.glob("logs/**/*.log")])
-    assert 0 < result.stdout.count("has been submitted with SLURM jobid") <= jobs / 2
+    assert (
+        0 < result.stdout.count("has been submitted with SLURM jobid") <= jobs - 5
+    )  # Two groups save 2 and 3.
 
 
 @pytest.mark.slow
@@ -86,4 +91,20 @@ def test_the_cluster_profiles_repeat_the_default_one_that_they_replace():
 def test_the_shipped_run_can_be_cut_into_groups(tmp_path):
     plan = run_snakemake(tmp_path, None, "--dry-run", "--workflow-profile", "slurm", cores=2)
     groups = set(re.findall(r"Group job (\w+)", plan.stdout))
-    assert groups == {"survey", "measure", "report"}
+    assert groups == {"measure", "report"}
+
+
+@pytest.mark.slow
+def test_many_clusters_spread_over_slurm_and_a_failure_stops_no_other(run_on_slurm, base, tmp_path):
+    clusters = [{"name": "Pal 5", **TINY["tails"]["cluster"]}, "M92"]
+    changes = {"tails.cluster": None, "tails.clusters": clusters, "tails.regions": None}
+    result = run_on_slurm(tmp_path / "run", changed(TINY, changes | {"photoz": None}))
+    table = Table.read(tmp_path / "run" / RESULTS / "clusters.ecsv")
+    assert table["status"][0] == "ok"
+    assert "no star within" in table["status"][1]
+    assert (
+        table["members"][0]
+        == read_json(base.results / "tails/likelihood-ratio/summary.json")["members"]
+    )
+    # The survey, its reading, each cluster, the table and the front page.
+    assert result.stdout.count("has been submitted with SLURM jobid") == 6
