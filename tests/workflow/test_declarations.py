@@ -169,7 +169,8 @@ def test_each_rule_hashes_its_own_script_and_its_methods_code(jobs):
     scripts = {file.stem for file in SCRIPTS.glob("*.py")}
     assert {job["rule"] for job in stamped} == scripts - {"download_parcel"}
     # These import code by name, where the hash cannot follow.
-    by_name = r"load_model\(|train_method\(|import_module|SavedModel|write_report|analyse_target|redshift_figures"
+    by_name = "load_model|train_method|import_module|SavedModel|write_report|analyse_target"
+    by_name += "|redshift_figures"
     for job in stamped:
         script = SCRIPTS / f"{job['rule']}.py"
         if job["rule"] in ("train_model", "score_region", "write_results"):

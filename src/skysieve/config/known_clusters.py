@@ -53,7 +53,10 @@ def look_up(name: str) -> dict[str, Any]:
     if is_known(name):
         row = _by_name()[_normalised(name)][1]
         return {key: float(row[key]) for key in _FIGURES if row[key]}
-    close = difflib.get_close_matches(_normalised(name), _by_name(), n=3)
+    wanted = _normalised(name)
+    # Swapped digits are the likeliest slip, and among NGC numbers they do not look closest.
+    swapped = [each for each in _by_name() if sorted(each) == sorted(wanted)]
+    close = list(dict.fromkeys(swapped + difflib.get_close_matches(wanted, _by_name())))[:3]
     hint = f"Did you mean {' or '.join(_by_name()[each][0] for each in close)}? " * bool(close)
     raise ValueError(
         f"{name!r} is not among the {len(_rows())} globular clusters that skysieve knows by name. "

@@ -1,4 +1,4 @@
-"""The figures that `snakemake --report` shows. No rule declares them, so stamps say where they are."""
+"""The figures for `snakemake --report`. No rule declares them, so stamps say where they are."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
