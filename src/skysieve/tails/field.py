@@ -1,6 +1,7 @@
 """The sky around a cluster."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -32,6 +33,16 @@ class Field(Footprint):
         for_forty_stars = np.sqrt(40 / (2 * np.pi * self.field_density_deg2))
         size = np.sqrt(self.coverage.sum() * self.grid.pixel_area_deg2)
         return round(float(np.clip(max(0.15, for_forty_stars), 0.03, max(size / 15, 0.03))), 3)
+
+    @property
+    def core_reach_deg(self) -> float:
+        return self.core_grid.west * self.core_grid.pixel_deg
+
+    def without_masked_core(self) -> Self:
+        """Take the other overdensities out of `core_coverage`."""
+        x, y = np.broadcast_arrays(*self.core_grid.centres())
+        masked = self.grid.lookup(self.masked, x, y)
+        return replace(self, core_coverage=self.core_coverage * ~masked)
 
     def annulus_areas_deg2(self, edges_deg: Floats) -> Floats:
         """Return the covered sky between each pair of radii, inside `core_grid`."""

@@ -1,4 +1,4 @@
-"""Likely members, from photometry and position, and the stars on and beside the tails."""
+"""The list of likely members, and the stars on and beside the tails."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -6,19 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from scipy.optimize import isotonic_regression
 
 from skysieve.arrays import Bools, Floats
 from skysieve.catalog.stars import INPUT_PREFIX, Stars, read_region_batches
-from skysieve.sky.smoothing import local_plane, ratio
 from skysieve.storage import PathLike, Record
 from skysieve.tails.diagram import Diagram
 from skysieve.tails.field import Field
+from skysieve.tails.membership import Membership
 from skysieve.tails.sample import Sample
 from skysieve.tails.tail import Tracing
 
-# Far wider than a tail, so that a tail adds little to the field's density beneath it.
-_FIELD_SCALE_DEG = 2.0
+# In cluster radii. No member is lost, since the fitted density is negligible well inside this.
+_FARTHEST_MEMBER = 6
 # Holds 87% of a Gaussian tail, and is close to the cut with the best signal-to-noise.
 _ON_STREAM_WIDTHS = 1.5
 # Clear of the tail's wings, yet near enough to share its field, with three times its area.
@@ -33,15 +32,6 @@ class Diagrams(Record):
     counts: dict[str, Floats]
     """For `cluster`, `field`, `stream` and `control`."""
     areas_deg2: dict[str, float]
-
-
-def cluster_profile(sample: Sample, field: Field) -> tuple[Floats, Floats]:
-    """Return radii and the members per square degree there, which never rise outward."""
-    edges = field.cluster_radius_deg * np.linspace(0, 1, 21) ** 1.5
-    distance = field.projection.distance_deg(sample.near.ra, sample.near.dec)
-    counts, areas = np.histogram(distance, edges)[0], field.annulus_areas_deg2(edges)
-    density = isotonic_regression(ratio(counts, areas, 0), weights=areas + 1e-12, increasing=False)
-    return (edges[1:] + edges[:-1]) / 2, np.maximum(density.x - field.field_density_deg2, 0)
 
 
 def _stream_and_control(tracing: Tracing, field: Field) -> tuple[Bools, Bools]:
@@ -70,28 +60,20 @@ def _scored_batches(
 def list_members(
     regions: Sequence[PathLike],
     scores: Sequence[PathLike],
-    field: Field,
     sample: Sample,
-    tracing: Tracing,
-    reference_band: str,
+    model: Membership,
     min_probability: float,
 ) -> tuple[pa.Table, Diagrams]:
     """Return the members, likeliest first, and the diagrams."""
-    grid = field.grid
-    radii, profile = cluster_profile(sample, field)
+    field, tracing, grid = model.field, model.tracing, model.field.grid
     stream, control = _stream_and_control(tracing, field)
-    wanted = stream | control | (grid.radii_deg() < field.cluster_radius_deg + grid.pixel_deg)
+    reach = max(field.core_reach_deg, _FARTHEST_MEMBER * field.cluster_radius_deg)
+    wanted = stream | control | (grid.radii_deg() < reach + grid.pixel_deg)
     for tail in tracing.tails:
         wanted |= tail.surface_density(*grid.centres()) > 0
-    wanted &= ~field.masked
-    clear = field.usable * (grid.radii_deg() > field.cluster_radius_deg)
-    field_density = local_plane(
-        field.counts * (clear > 0), clear, _FIELD_SCALE_DEG / grid.pixel_deg
-    )
-    field_density /= grid.pixel_area_deg2
     names = np.array(["cluster", *(tail.name for tail in tracing.tails)])
 
-    diagram = Diagram.around(sample.field, reference_band, 0.25, 0.05)
+    diagram = Diagram.around(sample.field, sample.near.reference_band, 0.25, 0.05)
     near = sample.near
     core = near[field.projection.distance_deg(near.ra, near.dec) < field.candidate_radius_deg]
     counts = {"cluster": diagram.count(diagram.cells(core))}
@@ -102,22 +84,17 @@ def list_members(
         x, y = field.projection.to_plane(np.asarray(inputs["ra"]), np.asarray(inputs["dec"]))
         rows = np.flatnonzero(grid.lookup(wanted, x, y))
         inputs, results, x, y = inputs.take(rows), results.take(rows), x[rows], y[rows]
-        cells = diagram.cells(Stars.from_arrow(inputs))
+        stars = Stars.from_arrow(inputs)
+        cells = diagram.cells(stars)
         for place, pixels in (("stream", stream), ("control", control)):
             counts[place] += diagram.count(cells[grid.lookup(pixels, x, y) & field.covers(x, y)])
 
-        distance = np.hypot(x, y)
-        inside = distance < field.cluster_radius_deg
-        # The cluster's profile already counts the tails' stars within its radius.
-        densities: list[Floats] = [np.interp(distance, radii, profile) * inside]
-        densities += [tail.surface_density(x, y) * ~inside for tail in tracing.tails]
-        odds = np.sum(densities, axis=0) / grid.lookup(field_density, x, y)
-        odds *= tracing.response.density_ratio(np.asarray(results["probability"]))
-        membership = odds / (1 + odds)
+        odds = model.odds(stars, np.asarray(results["probability"]))
+        membership = odds.sum(axis=0) / (1 + odds.sum(axis=0))
         columns = {
             **{name: inputs[name] for name in ("id", "ra", "dec")},
             "membership": membership.astype(np.float32),
-            "component": names[np.argmax(densities, axis=0)],
+            "component": names[np.argmax(odds, axis=0)],
             **dict(zip(results.schema.names, results.columns, strict=True)),
         }
         taken = {name.lower() for name in columns}

@@ -11,6 +11,7 @@ from skysieve.storage import PathLike, read_json, write_json
 from skysieve.tails.field import Field
 from skysieve.tails.king import measure_king
 from skysieve.tails.members import list_members
+from skysieve.tails.membership import Membership
 from skysieve.tails.methods import METHODS
 from skysieve.tails.sample import Sample
 from skysieve.tails.scores import Model
@@ -36,16 +37,13 @@ def write_results(method: str, evidence: Evidence, settings: TailsSettings, fold
     field, sample, tracing = evidence.field, evidence.sample, evidence.tracing
     simulated = evidence.catalog["simulated"]
     counted = attrgetter(METHODS[method].king_settings)(settings)
-    scores = evidence.model.score(sample.near)
-    measure_king(sample.near, scores, field, counted, settings.king.fit).save(folder / "king.json")
+    membership, near = Membership.fit(
+        sample.near, evidence.model.score(sample.near), field, tracing
+    )
+    king = measure_king(sample.near, near.scores, field, counted, settings.king.fit)
+    king.save(folder / "king.json")
     members, diagrams = list_members(
-        evidence.regions,
-        evidence.scores,
-        field,
-        sample,
-        tracing,
-        sample.near.reference_band,
-        settings.members.min_probability,
+        evidence.regions, evidence.scores, sample, membership, settings.members.min_probability
     )
     write_members(member_table(members, simulated), folder / "members.ecsv")
     track_table(tracing, field.projection, simulated).write(folder / "track.ecsv")

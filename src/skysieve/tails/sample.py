@@ -33,7 +33,7 @@ def _shuffled(parts: list[Stars], seed: int) -> Stars:
 def draw_sample(stream: Iterable[Stars], field: Field, seed: int) -> Sample:
     """Draw about FIELD_STARS field stars, or all of them in a smaller catalogue."""
     share = FIELD_STARS / field.counts.sum()
-    reach = field.core_grid.west * field.core_grid.pixel_deg
+    reach = field.core_reach_deg
     near, far = [], []
     for stars in stream:
         close = stars[np.abs(stars.dec - field.grid.dec) < reach]
