@@ -111,7 +111,14 @@ class TracingSettings(Section):
 
 class MemberSettings(Section):
     min_probability: float = Field(0.3, ge=0.01, lt=1)
-    """members.ecsv lists the stars whose photometry and position give at least this."""
+    """members.ecsv lists the stars whose membership is at least this."""
+    parallax_zero_point_mas: float = Field(-0.017, ge=-1, le=1)
+    """Subtracted from the cluster's parallax. The default is Gaia DR3's. Use -0.029 for DR2, and
+    0 for a catalogue that is already corrected."""
+    systematic_parallax_mas: float = Field(0.02, ge=0, le=10)
+    """Added in quadrature to the error of the cluster's parallax. The default is for Gaia DR3."""
+    systematic_motion_mas_yr: float = Field(0.025, ge=0, le=10)
+    """Likewise for its proper motion."""
 
 
 class InjectionSettings(Section):

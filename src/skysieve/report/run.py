@@ -15,11 +15,12 @@ def _tails(folder: Path, methods: list[str]) -> list[Chapter]:
     # Imported here, so that a run of one analysis does not load the other's libraries.
     from skysieve.report.catalog import catalog_chapter
     from skysieve.report.king import king_chapter
+    from skysieve.report.members import members_chapter
     from skysieve.report.tails import tails_chapters
 
     chapters = []
     for method, chapter in zip(methods, tails_chapters(folder, methods), strict=True):
-        own = [king_chapter(folder / method)]
+        own = [members_chapter(folder / method), king_chapter(folder / method)]
         if module := METHODS[method].chapters:
             own.append(import_module(module).method_chapter(folder / method))
         chapters += [chapter, *(own if method == methods[0] else map(Chapter.as_detail, own))]

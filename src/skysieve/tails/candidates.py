@@ -15,7 +15,9 @@ from skysieve.tails.sample import Sample
 # Each fold's model learns from 80% of the stars. Saved models depend on this number.
 FOLDS = 5
 # Four to a fold: fewer cannot outline a sequence in colour and magnitude.
-_LEAST_MEMBERS = 20
+LEAST_MEMBERS = 20
+# Stars that motion has picked are nearly pure. The filters' arithmetic needs some contaminants.
+_PICKED_CONTAMINATION = 0.01
 _USUAL = FilterSettings()
 
 
@@ -25,6 +27,8 @@ class Contrast:
     field: Stars
     contaminants: float
     """The number of field stars expected among the candidates."""
+    unpicked_odds: float | None = None
+    """If motion picked the candidates, the members per field star on their sky."""
 
     @property
     def members(self) -> float:
@@ -38,6 +42,11 @@ class Contrast:
     @property
     def member_odds(self) -> float:
         return self.members / self.contaminants
+
+    @property
+    def circle_odds(self) -> float:
+        """The members per field star in the candidate circle, which `probability` assumes."""
+        return self.unpicked_odds or self.member_odds
 
     def weight_cap(self, wanted: float) -> float:
         """A ratio of L needs well over L field stars to be measured, so few of them lower it."""
@@ -63,6 +72,7 @@ def select_contrast(
     field: Field,
     max_members: int = _USUAL.max_members,
     max_field_stars: int = _USUAL.max_field_stars,
+    least_members: float = LEAST_MEMBERS,
 ) -> Contrast:
     """Take the candidates from the outside in, and the field stars nearest to the cluster.
 
@@ -71,14 +81,18 @@ def select_contrast(
     """
     distance = field.projection.distance_deg(sample.near.ra, sample.near.dec)
     edges = np.linspace(0, field.candidate_radius_deg, 101)
-    expected = field.annulus_areas_deg2(edges) * field.field_density_deg2
-    excess_beyond = np.cumsum((np.histogram(distance, edges)[0] - expected)[::-1])[::-1]
+    if sample.picked is None:
+        expected = field.annulus_areas_deg2(edges) * field.field_density_deg2
+        excess = np.histogram(distance, edges)[0] - expected
+    else:
+        excess = np.histogram(distance[sample.picked], edges)[0]
+    excess_beyond = np.cumsum(excess[::-1])[::-1]
     inner = edges[max(int(np.sum(excess_beyond > max_members)) - 1, 0)]
     contrast = contrast_between(sample, field, inner, edges[-1], max_field_stars)
-    if contrast.members < _LEAST_MEMBERS:
+    if contrast.members < least_members or not len(contrast.candidates):
         raise InputError(
             f"The {len(contrast.candidates)} stars within {edges[-1]:g} deg exceed the field by "
-            f"{contrast.members:.0f}, and at least {_LEAST_MEMBERS} members are needed. Check "
+            f"{contrast.members:.0f}, and at least {LEAST_MEMBERS} members are needed. Check "
             "tails.cluster, tails.sample.candidate_radius_deg and the cuts."
         )
     return contrast
@@ -94,8 +108,9 @@ def contrast_between(
     distance = field.projection.distance_deg(sample.near.ra, sample.near.dec)
     nearest = np.argsort(field.projection.distance_deg(sample.field.ra, sample.field.dec))
     area = field.annulus_areas_deg2(np.array([inner_deg, outer_deg]))[0]
-    return Contrast(
-        sample.near[(distance >= inner_deg) & (distance < outer_deg)],
-        sample.field[np.sort(nearest[:max_field_stars])],
-        float(area * field.field_density_deg2),
-    )
+    inside = (distance >= inner_deg) & (distance < outer_deg)
+    others, due = sample.field[np.sort(nearest[:max_field_stars])], area * field.field_density_deg2
+    if sample.picked is None:
+        return Contrast(sample.near[inside], others, float(due))
+    picked = sample.near[inside & sample.picked]
+    return Contrast(picked, others, _PICKED_CONTAMINATION * len(picked), float(len(picked) / due))

@@ -8,31 +8,16 @@ import numpy as np
 from skysieve.arrays import Floats
 from skysieve.sky.footprint import Footprint
 from skysieve.sky.grid import Grid
+from skysieve.tails.astrometry.model import MovingCluster
 
 
 @dataclass(frozen=True)
-class Field(Footprint):
-    """A footprint whose grid is centred on a cluster, with that cluster's extent."""
+class CoredFootprint(Footprint):
+    """A footprint whose grid is centred on a cluster."""
 
     core_grid: Grid
-    """Much finer pixels, out to 1 deg or the field radius, for the cluster's profile."""
+    """Much finer pixels, out to 1 deg or past a larger cluster, for the cluster's profile."""
     core_coverage: Floats
-    candidate_radius_deg: float
-    field_radius_deg: float
-    cluster_radius_deg: float
-    """Where the cluster's own light fades into the field. Tails are sought beyond it."""
-    field_density_deg2: float
-    """The field's stars per square degree, near the cluster."""
-    notes: tuple[str, ...] = ()
-    """The values that were derived from the data, as sentences."""
-
-    @property
-    def usual_smoothing_deg(self) -> float:
-        """A typical tail's width: more where stars are sparse, and less in a small field."""
-        # Forty stars under the kernel keep its noise near to Gaussian.
-        for_forty_stars = np.sqrt(40 / (2 * np.pi * self.field_density_deg2))
-        size = np.sqrt(self.coverage.sum() * self.grid.pixel_area_deg2)
-        return round(float(np.clip(max(0.15, for_forty_stars), 0.03, max(size / 15, 0.03))), 3)
 
     @property
     def core_reach_deg(self) -> float:
@@ -53,3 +38,34 @@ class Field(Footprint):
         within = np.pi * np.square(edges_deg) / self.core_grid.pixel_area_deg2
         area = np.interp(within, np.arange(len(covered)), covered) * self.core_grid.pixel_area_deg2
         return np.asarray(np.diff(area))
+
+
+@dataclass(frozen=True)
+class Field(CoredFootprint):
+    """The sky around a cluster, with that cluster's extent."""
+
+    candidate_radius_deg: float
+    field_radius_deg: float
+    cluster_radius_deg: float
+    """Where the cluster's own light fades into the field. Tails are sought beyond it."""
+    field_density_deg2: float
+    """The field's stars per square degree, near the cluster."""
+    notes: tuple[str, ...] = ()
+    """The values that were derived from the data, as sentences."""
+    moving: MovingCluster | None = None
+    """The cluster and the field in astrometry, if the stars have it and it shows the cluster."""
+    picked_by_motion: bool = False
+    """Whether `moving` sorts the stars for training, so that the field may overlap the cluster."""
+
+    @property
+    def member_reach_deg(self) -> float:
+        """The members' fitted density has no edge, but is negligible well inside this."""
+        return max(self.core_reach_deg, 6 * self.cluster_radius_deg)
+
+    @property
+    def usual_smoothing_deg(self) -> float:
+        """A typical tail's width: more where stars are sparse, and less in a small field."""
+        # Forty stars under the kernel keep its noise near to Gaussian.
+        for_forty_stars = np.sqrt(40 / (2 * np.pi * self.field_density_deg2))
+        size = np.sqrt(self.coverage.sum() * self.grid.pixel_area_deg2)
+        return round(float(np.clip(max(0.15, for_forty_stars), 0.03, max(size / 15, 0.03))), 3)

@@ -16,8 +16,6 @@ from skysieve.tails.membership import Membership
 from skysieve.tails.sample import Sample
 from skysieve.tails.tail import Tracing
 
-# In cluster radii. No member is lost, since the fitted density is negligible well inside this.
-_FARTHEST_MEMBER = 6
 # Holds 87% of a Gaussian tail, and is close to the cut with the best signal-to-noise.
 _ON_STREAM_WIDTHS = 1.5
 # Clear of the tail's wings, yet near enough to share its field, with three times its area.
@@ -63,12 +61,11 @@ def list_members(
     sample: Sample,
     model: Membership,
     min_probability: float,
-) -> tuple[pa.Table, Diagrams]:
-    """Return the members, likeliest first, and the diagrams."""
+) -> tuple[pa.Table, int, Diagrams]:
+    """Return the members, likeliest first, how many are likelier than not, and the diagrams."""
     field, tracing, grid = model.field, model.tracing, model.field.grid
     stream, control = _stream_and_control(tracing, field)
-    reach = max(field.core_reach_deg, _FARTHEST_MEMBER * field.cluster_radius_deg)
-    wanted = stream | control | (grid.radii_deg() < reach + grid.pixel_deg)
+    wanted = stream | control | (grid.radii_deg() < field.member_reach_deg + grid.pixel_deg)
     for tail in tracing.tails:
         wanted |= tail.surface_density(*grid.centres()) > 0
     names = np.array(["cluster", *(tail.name for tail in tracing.tails)])
@@ -79,7 +76,7 @@ def list_members(
     counts = {"cluster": diagram.count(diagram.cells(core))}
     counts["field"] = diagram.count(diagram.cells(sample.field))
     counts |= {"stream": np.zeros(diagram.shape), "control": np.zeros(diagram.shape)}
-    parts = []
+    parts, likely = [], 0
     for inputs, results in _scored_batches(regions, scores):
         x, y = field.projection.to_plane(np.asarray(inputs["ra"]), np.asarray(inputs["dec"]))
         rows = np.flatnonzero(grid.lookup(wanted, x, y))
@@ -89,14 +86,18 @@ def list_members(
         for place, pixels in (("stream", stream), ("control", control)):
             counts[place] += diagram.count(cells[grid.lookup(pixels, x, y) & field.covers(x, y)])
 
-        odds = model.odds(stars, np.asarray(results["probability"]))
-        membership = odds.sum(axis=0) / (1 + odds.sum(axis=0))
+        odds, astrometric = model.odds(stars, np.asarray(results["probability"]))
+        membership = (odds.sum(axis=0) / (1 + odds.sum(axis=0))).astype(np.float32)
+        likely += int(np.sum(membership >= 0.5))
         columns = {
             **{name: inputs[name] for name in ("id", "ra", "dec")},
-            "membership": membership.astype(np.float32),
+            "membership": membership,
             "component": names[np.argmax(odds, axis=0)],
             **dict(zip(results.schema.names, results.columns, strict=True)),
+            "radius_arcmin": (60 * field.projection.distance_deg(stars.ra, stars.dec)).astype("f4"),
         }
+        if model.moving:
+            columns["astrometric_ratio"] = astrometric.astype(np.float32)
         taken = {name.lower() for name in columns}
         for name in (each for each in inputs.schema.names if each.startswith(INPUT_PREFIX)):
             own = name.removeprefix(INPUT_PREFIX)
@@ -110,4 +111,4 @@ def list_members(
         "stream": float(field.coverage[stream].sum()) * grid.pixel_area_deg2,
         "control": float(field.coverage[control].sum()) * grid.pixel_area_deg2,
     }
-    return pa.concat_tables(parts).sort_by(order), Diagrams(diagram, counts, areas)
+    return pa.concat_tables(parts).sort_by(order), likely, Diagrams(diagram, counts, areas)

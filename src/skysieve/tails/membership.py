@@ -1,6 +1,6 @@
 """Each star's chance of belonging to the cluster or a tail, from all that is known of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -8,6 +8,8 @@ import numpy as np
 from skysieve.arrays import Floats
 from skysieve.catalog.stars import Stars
 from skysieve.sky.smoothing import local_plane
+from skysieve.tails.astrometry.measurements import has_motion
+from skysieve.tails.astrometry.model import MovingCluster
 from skysieve.tails.density import MemberDensity, RadialSky, fit_density, thin_edges_deg
 from skysieve.tails.field import Field
 from skysieve.tails.scores import Scores
@@ -17,6 +19,11 @@ from skysieve.tails.tail import Tracing
 _FIELD_SCALE_DEG = 2.0
 # The density's widest term, in cluster radii. Wider ones would take in the field's unevenness.
 _WIDEST_TERM = 1.5
+# The share of members whose photometry says nothing: blends, variables and blue stragglers.
+_OFF_SEQUENCE = 0.05
+# A tail's motion changes along it. It is allowed to by this much per degree, at 1 sigma: about
+# what Palomar 5's does, and more for a fast cluster.
+_DRIFT_MAS_YR_DEG, _DRIFT_SHARE_PER_DEG = 0.05, 0.02
 
 
 @dataclass(frozen=True)
@@ -33,41 +40,65 @@ class NearMembers:
 class Membership:
     field: Field
     tracing: Tracing
-    density: MemberDensity
+    moving: MovingCluster | None
+    """None if the stars' astrometry is not to be used."""
     field_density: Floats
     """Stars per square degree in each pixel, under the tails."""
+    density: MemberDensity | None = None
 
     @classmethod
     def fit(
-        cls, near: Stars, scores: Scores, field: Field, tracing: Tracing
+        cls, near: Stars, scores: Scores, field: Field, tracing: Tracing, use_astrometry: bool
     ) -> tuple[Self, NearMembers]:
         """Fit the members' density to `near`, given their photometric scores."""
         grid = field.grid
-        clear = field.usable * (grid.radii_deg() > field.cluster_radius_deg)
         field_density = np.full(grid.shape, field.field_density_deg2)
         if tracing.tails:
+            clear = field.usable * (grid.radii_deg() > field.cluster_radius_deg)
             scale = _FIELD_SCALE_DEG / grid.pixel_deg
             field_density = local_plane(field.counts * (clear > 0), clear, scale)
             field_density /= grid.pixel_area_deg2
-        x, y = field.projection.to_plane(near.ra, near.dec)
-        ratio = tracing.response.density_ratio(scores.probability)
-        tails = ratio * _tail_odds(x, y, field, tracing, field_density).sum(axis=0)
+        model = cls(field, tracing, field.moving if use_astrometry else None, field_density)
+        radius, photometric, astrometric, tails = model._evidence(near, scores.probability)
+        ratio = photometric * astrometric
+        if model.moving:
+            scores = replace(scores, weight=ratio)
         # To the cluster, a tail is more field.
-        ratio, radius = ratio / (1 + tails), np.hypot(x, y)
-        unmasked = ~grid.lookup(field.masked, x, y)
+        ratio = ratio / (1 + tails.sum(axis=0))
+        clear = ~grid.lookup(field.masked, *field.projection.to_plane(near.ra, near.dec))
         widest = _WIDEST_TERM * field.cluster_radius_deg
-        density = fit_density(radius[unmasked], ratio[unmasked], _unmasked_sky(field), widest)
-        odds = density.odds(radius) * ratio * unmasked
-        return cls(field, tracing, density, field_density), NearMembers(scores, odds / (1 + odds))
+        density = fit_density(radius[clear], ratio[clear], _unmasked_sky(field), widest)
+        odds = density.odds(radius) * ratio
+        return replace(model, density=density), NearMembers(scores, odds / (1 + odds))
 
-    def odds(self, stars: Stars, probability: Floats) -> Floats:
-        """Return the odds against the field, as (the cluster and then each tail, stars)."""
-        field = self.field
+    def odds(self, stars: Stars, probability: Floats) -> tuple[Floats, Floats]:
+        """Return the odds against the field, as (the cluster and then each tail, stars).
+
+        Also return the part that astrometry has in the cluster's.
+        """
+        assert self.density is not None
+        radius, photometric, astrometric, tails = self._evidence(stars, probability)
+        return np.vstack(
+            [self.density.odds(radius) * photometric * astrometric, tails]
+        ), astrometric
+
+    def _evidence(self, stars: Stars, probability: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        """Return the radii, the cluster's two ratios, and tails' odds."""
+        field, moving = self.field, self.moving
         x, y = field.projection.to_plane(stars.ra, stars.dec)
-        tails = _tail_odds(x, y, field, self.tracing, self.field_density)
-        odds = np.vstack([self.density.odds(np.hypot(x, y)), tails])
-        odds *= self.tracing.response.density_ratio(probability)
-        return np.asarray(odds * ~field.grid.lookup(field.masked, x, y))
+        radius, ratio = np.hypot(x, y), self.tracing.response.density_ratio(probability)
+        if moving:
+            ratio = _OFF_SEQUENCE + (1 - _OFF_SEQUENCE) * ratio
+        # Only motion can tell a member from the stars of another cluster.
+        trusted = has_motion(stars) if moving else False
+        ratio *= ~field.grid.lookup(field.masked, x, y) | trusted
+        tails = _tail_odds(x, y, field, self.tracing, self.field_density) * ratio
+        if moving is None:
+            return radius, ratio, np.ones(len(stars)), tails
+        on = tails.any(axis=0)
+        drift = _DRIFT_MAS_YR_DEG + _DRIFT_SHARE_PER_DEG * np.hypot(*moving.motion.mean[:2])
+        tails[:, on] *= moving.ratio(stars[on], drift * radius[on])
+        return radius, ratio, moving.ratio(stars), tails
 
 
 def _tail_odds(x: Floats, y: Floats, field: Field, tracing: Tracing, beneath: Floats) -> Floats:

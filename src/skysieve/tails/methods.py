@@ -22,6 +22,8 @@ class Method:
     """The key of the section that says which of its stars a King profile counts."""
     chapters: str | None = None
     """A module whose `method_chapter` reports what the method's own rules add."""
+    uses_astrometry: bool = False
+    """Whether a star's own motion and parallax enter its membership."""
     caveat: str = ""
     """What the report says under its table of every method's tails."""
 
@@ -33,7 +35,9 @@ class Method:
 
 
 METHODS = {
-    "likelihood-ratio": Method("skysieve.tails.likelihood_ratio", "likelihood_ratio", threads=5),
+    "likelihood-ratio": Method(
+        "skysieve.tails.likelihood_ratio", "likelihood_ratio", threads=5, uses_astrometry=True
+    ),
     "paper": Method(
         "skysieve.tails.paper",
         "paper.training",

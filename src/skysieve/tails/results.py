@@ -8,6 +8,7 @@ from typing import Any
 
 from skysieve.config.tails import TailsSettings
 from skysieve.storage import PathLike, read_json, write_json
+from skysieve.tails.astrometry.findings import ShownStars, describe_astrometry
 from skysieve.tails.field import Field
 from skysieve.tails.king import measure_king
 from skysieve.tails.members import list_members
@@ -38,15 +39,23 @@ def write_results(method: str, evidence: Evidence, settings: TailsSettings, fold
     simulated = evidence.catalog["simulated"]
     counted = attrgetter(METHODS[method].king_settings)(settings)
     membership, near = Membership.fit(
-        sample.near, evidence.model.score(sample.near), field, tracing
+        sample.near,
+        evidence.model.score(sample.near),
+        field,
+        tracing,
+        METHODS[method].uses_astrometry,
     )
     king = measure_king(sample.near, near.scores, field, counted, settings.king.fit)
     king.save(folder / "king.json")
-    members, diagrams = list_members(
+    members, likely, diagrams = list_members(
         evidence.regions, evidence.scores, sample, membership, settings.members.min_probability
     )
     write_members(member_table(members, simulated), folder / "members.ecsv")
     track_table(tracing, field.projection, simulated).write(folder / "track.ecsv")
     diagrams.save(folder / "diagrams.npz")
     summary = summarise(tracing, field, read_json(folder / "king.json"))
+    summary |= {"members": likely, "astrometry": None}
+    if field.moving:
+        summary["astrometry"] = describe_astrometry(field.moving, settings.members)
+        ShownStars.of(sample.near, near.membership).save(folder / "astrometry.npz")
     write_json(folder / "summary.json", {"method": method, "simulated": simulated} | summary)

@@ -5,13 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from skysieve.arrays import Bools
 from skysieve.catalog.stars import Stars
+from skysieve.errors import InputError
 from skysieve.sky.draws import position_draws
 from skysieve.storage import Record
 from skysieve.tails.field import Field
 
 # Four times the nearest 100,000 that the filters use, and still small in memory.
 FIELD_STARS = 400_000
+# Where motion sorts the stars. Fewer means that the file is already a list of members.
+_LEAST_FIELD_STARS = 5
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,8 @@ class Sample(Record):
     """Every star on the field's `core_coverage`."""
     field: Stars
     """Stars beyond the field radius, clear of other overdensities. Any first n are a fair draw."""
+    picked: Bools | None = None
+    """If motion sorts the stars, those of `near` that stand for members. `field` has none."""
 
 
 def _shuffled(parts: list[Stars], seed: int) -> Stars:
@@ -43,4 +49,23 @@ def draw_sample(stream: Iterable[Stars], field: Field, seed: int) -> Sample:
         x, y = field.projection.to_plane(drawn.ra, drawn.dec)
         clear = ~field.grid.lookup(field.masked, x, y) & field.covers(x, y)
         far.append(drawn[clear & (np.hypot(x, y) > field.field_radius_deg)])
-    return Sample(_shuffled(near, seed), _shuffled(far, seed))
+    sample = Sample(_shuffled(near, seed), _shuffled(far, seed))
+    if not field.picked_by_motion:
+        return sample
+    others = sample.field[~_picked(sample.field, field, seed)]
+    if len(others) < _LEAST_FIELD_STARS:
+        raise InputError(
+            f"Only {len(others)} stars beyond {field.field_radius_deg:g} deg move unlike the "
+            "cluster, too few to describe the field. Use a catalogue that is wider, and not cut "
+            "to likely members."
+        )
+    return Sample(sample.near, others, _picked(sample.near, field, seed))
+
+
+def _picked(stars: Stars, field: Field, seed: int) -> Bools:
+    """Draw members by their chances. A cut would favour the bright, whose motions are surer."""
+    assert field.moving is not None
+    close = field.projection.distance_deg(stars.ra, stars.dec) < field.member_reach_deg
+    chance = np.zeros(len(stars))
+    chance[close] = field.moving.rough_membership(stars[close])
+    return position_draws(stars.ra, stars.dec, seed, "member") < chance

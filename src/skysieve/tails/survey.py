@@ -1,23 +1,27 @@
 """Surveying the field: from a stream of stars to the footprint, the radii and the masks."""
 
 import logging
-from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from skysieve.arrays import Bools, Floats
-from skysieve.catalog.stars import Stars
 from skysieve.config.tails import Cluster, FootprintSettings, SampleSettings, TailsSettings
 from skysieve.errors import InputError
-from skysieve.sky.cone import find_cone
-from skysieve.sky.footprint import find_footprint, rough_density
-from skysieve.sky.grid import Grid, block_sum
+from skysieve.sky.grid import Grid
 from skysieve.sky.projection import Projection
-from skysieve.sky.smoothing import local_plane, ratio
+from skysieve.sky.smoothing import local_plane
+from skysieve.tails.astrometry.detection import (
+    FARTHEST_DEG,
+    find_moving_cluster,
+    follows_guide,
+    gather_moving,
+)
+from skysieve.tails.astrometry.model import MovingCluster
+from skysieve.tails.coverage import Coverage, StarStream
 from skysieve.tails.field import Field
 from skysieve.tails.overdensities import find_overdensities
-from skysieve.tails.radii import derive_radii
+from skysieve.tails.radii import NoClusterError, radii_from_counts, radii_from_motion
 from skysieve.tails.sample import Sample, draw_sample
 
 logger = logging.getLogger(__name__)
@@ -28,18 +32,18 @@ PIXEL_DEG = 0.05
 MAX_MAP_AREA_DEG2 = 10_000
 # The projection keeps areas but not shapes: here it stretches them by 1.6 to 1.
 MAX_DISTANCE_DEG = 75
-# Bounds the memory and time that the search for holes takes.
-_MOST_FINE_PIXELS = 4_000_000
-# Pixels of 12 arcsec out to 1 deg, which resolve a cluster's core.
-_CORE_PIXELS_A_SIDE = 600
-
-StarStream = Callable[[], Iterable[Stars]]
+# Where fewer of the stars have motions, the others would be picked for training by guesswork.
+_LEAST_MOVING_SHARE = 0.5
+# In cluster radii: the core grid shows where a cluster ends, and some sky beyond.
+_CORE_REACH = 1.5
 
 
 def survey_target(stream: StarStream, settings: TailsSettings, seed: int) -> tuple[Field, Sample]:
     """Describe the field around the cluster, and draw the stars that the methods learn from."""
     assert settings.cluster is not None
-    field = survey_field(stream, settings.cluster, settings.sample, settings.footprint)
+    field = survey_field(
+        stream, settings.cluster, settings.sample, settings.footprint, settings.astrometry, seed
+    )
     return field, draw_sample(stream(), field, seed)
 
 
@@ -48,50 +52,61 @@ def survey_field(
     cluster: Cluster,
     sample: SampleSettings | None = None,
     footprint: FootprintSettings | None = None,
+    astrometry: bool = True,
+    seed: int = 0,
 ) -> Field:
-    """Describe the field around `cluster`. `stream()` yields all the stars, and is called twice."""
+    """Describe the field around `cluster`. Each call of `stream()` yields all the stars."""
     sample, footprint = sample or SampleSettings(), footprint or FootprintSettings()
-    grid, total = _map_grid(stream, Projection(cluster.ra % 360, cluster.dec))
-    pixels = grid.rows * grid.columns
-    # About two fine pixels to a star resolve the smallest hole that the stars can reveal.
-    factor = int(np.clip(np.sqrt(min(3 * total, _MOST_FINE_PIXELS) / pixels), 1, 16).round())
-    fine = grid.refined(factor)
-    core = _core_grid(grid, max(1, sample.field_radius_deg or 0, sample.candidate_radius_deg or 0))
-    fine_counts, core_counts, ebv = _count(stream, grid, fine, core)
+    centre = Projection(cluster.ra % 360, cluster.dec)
+    grid, total = _map_grid(stream, centre)
+    cover = partial(Coverage.find, stream, grid, total, settings=footprint)
+    core_radius = max(1, sample.field_radius_deg or 0, sample.candidate_radius_deg or 0)
+    coverage = cover(core_radius)
 
-    # Stars per covered pixel: holes would drag a plain mean down.
-    rough = rough_density(block_sum(fine_counts, factor)) / factor**2
-    fine_density = np.repeat(np.repeat(rough.astype(np.float32), factor, 0), factor, 1)
-    covered = _footprint(fine, fine_counts, fine_density, footprint)
-    x, y = np.broadcast_arrays(*core.centres())
-    core_density = grid.lookup(rough, x, y, outside=float(np.median(rough)))
-    core_density *= (core.pixel_deg / fine.pixel_deg) ** 2
-    core_covered = _footprint(core, core_counts, core_density, footprint)
-    core_covered &= core.radii_deg() < (core.west - 1) * core.pixel_deg
+    found, radii, notes = None, None, []
+    if moving := gather_moving(stream(), centre, seed) if astrometry else None:
+        moving = replace(moving, stars=moving.stars[coverage.holds(moving.stars)])
+        sky = coverage.radial_sky(FARTHEST_DEG)
+        if found := find_moving_cluster(moving, sky, cluster, seed):
+            radii = radii_from_motion(found.cluster.density, found.sky, sky, moving.share, sample)
+        notes = _motion_notes(found.cluster if found else None, cluster)
+    picked_by_motion = True
+    if not (radii and moving and moving.share >= _LEAST_MOVING_SHARE):
+        try:
+            radii = radii_from_counts(stream, coverage, cover, sample)
+            picked_by_motion = False
+        except NoClusterError as error:
+            if radii is None:
+                also = " Nor do any stars that move together gather there." if moving else ""
+                raise InputError(f"{error}{also}") from None
+    assert radii is not None
 
-    counts = block_sum(fine_counts * covered, factor)
-    coverage = block_sum(covered.astype(np.float32), factor) / factor**2
-    if not coverage.any():
-        raise InputError(
-            f"The {total} stars cover no connected patch of sky. Check the catalogue and any mask."
-        )
-    radii = derive_radii(grid, counts, coverage, core, core_counts, core_covered, sample)
+    wanted = max(radii.field_radius_deg, _CORE_REACH * radii.cluster_radius_deg)
+    if wanted > core_radius:
+        coverage = cover(wanted)
     field = Field(
-        grid=grid,
-        counts=counts,
-        coverage=coverage,
-        masked=np.zeros(grid.shape, bool),
-        ebv=ebv,
-        covered=covered,
-        core_grid=core,
-        core_coverage=core_covered.astype(np.float32),
-        overdensities=(),
-        **vars(radii),
+        **vars(coverage.sky),
+        **vars(replace(radii, notes=(*notes, *radii.notes))),
+        moving=found.cluster if found else None,
+        picked_by_motion=picked_by_motion,
     )
     field = _with_overdensities_masked(field, footprint)
     for note in field.notes:
         logger.info(note)
     return field
+
+
+def _motion_notes(found: MovingCluster | None, guide: Cluster) -> list[str]:
+    if found is None:
+        return ["No stars that move together gather at the cluster, so motions are not used."]
+    known = guide.pmra is not None and guide.pmdec is not None
+    if not known or follows_guide(found.motion.mean, found.mean_errors, guide):
+        return []
+    return [
+        f"The stars here move at ({found.motion.mean[0]:.2f}, {found.motion.mean[1]:.2f}) mas/yr, "
+        f"and not at the ({guide.pmra:g}, {guide.pmdec:g}) of tails.cluster. Check that this is "
+        "the right cluster."
+    ]
 
 
 def _map_grid(stream: StarStream, projection: Projection) -> tuple[Grid, int]:
@@ -123,39 +138,6 @@ def _map_grid(stream: StarStream, projection: Projection) -> tuple[Grid, int]:
             f"{MAX_MAP_AREA_DEG2:,}. Pick a smaller area with tails.regions."
         )
     return Grid.covering(projection, PIXEL_DEG, x, y, multiple=2), total
-
-
-def _core_grid(grid: Grid, radius_deg: float) -> Grid:
-    radius_deg = min(radius_deg, float(grid.radii_deg().max()) + grid.pixel_deg)
-    half = _CORE_PIXELS_A_SIDE // 2
-    return Grid(grid.ra, grid.dec, radius_deg / (half - 1), half, half, 2 * half, 2 * half)
-
-
-def _count(stream: StarStream, grid: Grid, fine: Grid, core: Grid) -> tuple[Floats, Floats, Floats]:
-    fine_counts, core_counts = np.zeros(fine.shape, np.float32), np.zeros(core.shape)
-    dust, dusty = np.zeros(grid.shape), np.zeros(grid.shape)
-    reach = core.west * core.pixel_deg
-    for stars in stream():
-        x, y = grid.projection.to_plane(stars.ra, stars.dec)
-        fine.add(fine_counts, fine.index(x, y))
-        near = (np.abs(x) < reach) & (np.abs(y) < reach)
-        core.add(core_counts, core.index(x[near], y[near]))
-        known = np.isfinite(stars.ebv)
-        pixels = grid.index(x[known], y[known])
-        grid.add(dust, pixels, stars.ebv[known])
-        grid.add(dusty, pixels)
-    return fine_counts, core_counts, ratio(dust, dusty)
-
-
-def _footprint(grid: Grid, counts: Floats, density: Floats, settings: FootprintSettings) -> Bools:
-    inside, rim_density = find_cone(counts > 0) or (np.ones(grid.shape, bool), np.inf)
-    density = np.minimum(density, rim_density)
-    covered = inside & find_footprint((counts > 0) | ~inside, density, settings.hole_stars)
-    if settings.mask:
-        from skysieve.sky.images import sample_mask  # Spares other runs astropy's import.
-
-        covered &= sample_mask(settings.mask, grid) > 0
-    return covered
 
 
 def _with_overdensities_masked(field: Field, settings: FootprintSettings) -> Field:

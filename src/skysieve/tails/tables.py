@@ -27,16 +27,19 @@ _TRACK_COLUMNS = {
 _MEMBER_COLUMNS = {
     "ra": ("deg", "ICRS"),
     "dec": ("deg", "ICRS"),
-    "membership": (None, "Probability of membership, from photometry and position"),
+    "membership": (None, "Probability of membership, from photometry, position and any astrometry"),
     "component": (None, "The cluster, or the tail, that the star most likely belongs to"),
     "probability": (None, "Probability from photometry alone, within the candidate circle"),
     "weight": (None, "What the map sums"),
+    "radius_arcmin": ("arcmin", "From the cluster's centre"),
+    "astrometric_ratio": (None, "Cluster over field density, in motion and parallax; 1 with none"),
 }
 
 
 def _describe(table: Table, columns: dict[str, tuple[str | None, str]], simulated: bool) -> Table:
     for name, (unit, description) in columns.items():
-        table[name].unit, table[name].description = unit, description
+        if name in table.colnames:
+            table[name].unit, table[name].description = unit, description
     table.meta["simulated"] = simulated
     return table
 
@@ -55,13 +58,12 @@ def track_table(tracing: Tracing, projection: Projection, simulated: bool) -> Ta
 def member_table(members: pa.Table, simulated: bool) -> Table:
     table = Table()
     for name, column in zip(members.column_names, members.columns, strict=True):
-        values = column.to_pylist()
-        missing = [value is None for value in values]
+        missing = column.is_null().to_numpy()
         if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
             data = column.fill_null(0).to_numpy()  # With nulls, integers would become floats.
         else:
-            data = np.array([str(value) for value in values], str)
-        table[name] = MaskedColumn(data, mask=missing) if any(missing) else data
+            data = np.array([str(value) for value in column.to_pylist()], str)
+        table[name] = MaskedColumn(data, mask=missing) if missing.any() else data
     return _describe(table, _MEMBER_COLUMNS, simulated)
 
 

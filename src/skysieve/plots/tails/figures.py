@@ -6,6 +6,7 @@ from pathlib import Path
 
 from skysieve.config.plots import PlotSettings
 from skysieve.plots.style import save_figures
+from skysieve.plots.tails.astrometry import astrometry_figures
 from skysieve.plots.tails.king import king_figures
 from skysieve.plots.tails.maps import artefact_figures, comparison_figures, map_figures
 from skysieve.plots.tails.profiles import diagram_figures, profile_figures
@@ -13,6 +14,7 @@ from skysieve.plots.tails.survey import survey_figures
 from skysieve.sky.images import read_sky_image
 from skysieve.sky.regions import Box
 from skysieve.storage import read_json
+from skysieve.tails.astrometry.findings import ShownStars
 from skysieve.tails.field import Field
 from skysieve.tails.king_result import KingResult
 from skysieve.tails.members import Diagrams
@@ -33,6 +35,8 @@ def draw_method(tails: Path, method: str, settings: PlotSettings, output: Path) 
         ),
         "king": king_figures(KingResult.load(own / "king.json")),
     }
+    if found := read_json(own / "summary.json")["astrometry"]:
+        subjects["astrometry"] = astrometry_figures(ShownStars.load(own / "astrometry.npz"), found)
     simulated = read_json(tails / "catalog.json")["simulated"]
     for subject, figures in subjects.items():
         save_figures(figures, output / subject, settings, simulated)

@@ -77,7 +77,8 @@ class TrainingArea:
 @dataclass(frozen=True)
 class LikelihoodRatio:
     band_sets: tuple[BandSet, ...]
-    """In order of preference. A star is scored by the first whose bands it has."""
+    """In order of preference. A star is scored by the first whose bands it has. With none, as
+    when there were too few stars to learn from, every ratio is 1."""
     area: TrainingArea
     seed: int
     member_odds: float
@@ -88,7 +89,7 @@ class LikelihoodRatio:
         group = np.full(len(stars), FOLDS, np.int8)
         seen = self.area.holds(stars, self.seed)
         group[seen] = fold_of(stars[seen], self.seed)
-        ratio = np.zeros(len(stars), np.float32)
+        ratio = np.full(len(stars), not self.band_sets, np.float32)
         waiting = np.ones(len(stars), bool)
         for band_set in self.band_sets:
             ready = waiting & has_bands(stars, band_set.bands)

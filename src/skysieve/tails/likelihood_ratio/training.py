@@ -15,7 +15,7 @@ from skysieve.network.perceptron import Architecture, Perceptron
 from skysieve.network.trainer import Examples, Schedule, train
 from skysieve.sky.draws import position_draws
 from skysieve.sky.projection import Projection
-from skysieve.tails.candidates import FOLDS, Contrast, fold_of, select_contrast
+from skysieve.tails.candidates import FOLDS, LEAST_MEMBERS, Contrast, fold_of, select_contrast
 from skysieve.tails.field import Field
 from skysieve.tails.likelihood_ratio.inputs import Ridge, has_bands, photometry
 from skysieve.tails.likelihood_ratio.model import (
@@ -92,7 +92,9 @@ def choose_band_sets(contrast: Contrast, reference_band: str) -> list[tuple[str,
 def train_on_sample(
     sample: Sample, field: Field, settings: LikelihoodRatioSettings, seed: int, threads: int
 ) -> tuple[LikelihoodRatio, Contrast]:
-    contrast = select_contrast(sample, field, settings.max_members, settings.max_field_stars)
+    # Astrometry finds members without the networks' help.
+    least = LEAST_MEMBERS if sample.picked is None else 0
+    contrast = select_contrast(sample, field, settings.max_members, settings.max_field_stars, least)
     band = sample.near.reference_band
     model = train_likelihood_ratio(contrast, field.projection, band, settings, seed, threads)
     return model, contrast
@@ -108,7 +110,10 @@ def train_likelihood_ratio(
 ) -> LikelihoodRatio:
     band_sets = []
     waiting = np.ones(len(contrast.field), bool)
-    for bands in choose_band_sets(contrast, reference_band):
+    learnable = min(contrast.members, len(contrast.field)) >= LEAST_MEMBERS
+    if not learnable:
+        logger.info("There are too few stars to train networks on, so photometry is not used.")
+    for bands in choose_band_sets(contrast, reference_band) if learnable else ():
         served = waiting & has_bands(contrast.field, bands)
         waiting &= ~served
         logger.info("Training on %s, for %.1f%% of stars.", " ".join(bands), 100 * served.mean())
@@ -127,7 +132,7 @@ def train_likelihood_ratio(
         float(position_draws(field.ra, field.dec, seed, "sample").max()),
     )
     cap = contrast.weight_cap(settings.max_weight)
-    return LikelihoodRatio(tuple(band_sets), area, seed, contrast.member_odds, cap)
+    return LikelihoodRatio(tuple(band_sets), area, seed, contrast.circle_odds, cap)
 
 
 def _train_band_set(

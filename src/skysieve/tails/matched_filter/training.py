@@ -51,7 +51,7 @@ def train_matched_filter(
         for floor in _FLOORS:
             ratios = members / (contaminants + floor / cells_per_kernel) / member_odds
             table = ratios.reshape(FOLDS, -1).astype(np.float32)
-            model = MatchedFilter(diagram, table, seed, member_odds, cap)
+            model = MatchedFilter(diagram, table, seed, contrast.circle_odds, cap)
             weights = (np.minimum(model.ratio(*group), cap) for group in groups)
             trials.append((contrast.sensitivity(*weights), sigmas, model))
     _, sigmas, best = max(trials, key=lambda trial: trial[0])
