@@ -63,8 +63,8 @@ def fit_clump(
     stars, counts, radius = stars[kept], counts[kept], radius[kept]
     placed = Placed.around(centre, stars)
 
-    membership = clump.alike[kept] * np.where(radius < 2 * clump.radius_deg, 0.9, 0.3)
-    members, widest = membership @ counts, min(_WIDEST_TERM * clump.radius_deg, reach)
+    membership: Floats = np.where(radius < 2 * clump.radius_deg, 0.9, 0.3) * clump.alike[kept]
+    members, widest = float(membership @ counts), min(_WIDEST_TERM * clump.radius_deg, reach)
     density = MemberDensity.guess(sky, widest, members, counts.sum() - members)
     motion = ClusterMotion.start(clump.astrometry.astype(float), clump.radius_deg)
     field = sequence = None

@@ -64,7 +64,7 @@ class ClusterMotion:
 
     def _plummer(self, placed: Placed) -> Floats:
         """A Plummer sphere's surface density is the square of this."""
-        return 1 / (1 + np.square(placed.radius_deg / self.half_radius_deg))
+        return np.asarray(1 / (1 + np.square(placed.radius_deg / self.half_radius_deg)))
 
     def _crowding(self, placed: Placed) -> Floats:
         """Return the weights of the centre's values and the outskirts', which add up to 1."""

@@ -35,6 +35,8 @@ _LEAST_BAND_SET_SHARE = 0.005
 _LEAST_STARS = 30
 # Training time grows with the rows, so each network sees a weighted draw of the field.
 _FIELD_ROWS = 14_000
+# Networks to a fold, and epochs. With few field stars their noise, not the networks', is the limit.
+_USUAL_EFFORT, _SMALL_EFFORT, _SMALL_FIELD_STARS = (3, 40), (1, 25), 10_000
 # The pilot only ranks stars roughly, so it need not converge.
 _PILOT_EPOCHS = 15
 _CURVATURE_BLOCKS = 5  # The few candidates carry most of the curvature.
@@ -108,6 +110,8 @@ def train_likelihood_ratio(
     seed: int,
     threads: int = 1,
 ) -> LikelihoodRatio:
+    networks, epochs = _SMALL_EFFORT if len(contrast.field) < _SMALL_FIELD_STARS else _USUAL_EFFORT
+    networks, epochs = settings.networks_per_fold or networks, settings.epochs or epochs
     band_sets = []
     waiting = np.ones(len(contrast.field), bool)
     learnable = min(contrast.members, len(contrast.field)) >= LEAST_MEMBERS
@@ -118,9 +122,9 @@ def train_likelihood_ratio(
         waiting &= ~served
         logger.info("Training on %s, for %.1f%% of stars.", " ".join(bands), 100 * served.mean())
         # Averaging several networks is worth its time only for bands that many stars have.
-        per_fold = settings.networks_per_fold if served.mean() > 0.15 else 1
+        effort = networks if served.mean() > 0.15 else 1, epochs
         band_sets.append(
-            _train_band_set(contrast, bands, reference_band, settings, per_fold, seed, threads)
+            _train_band_set(contrast, bands, reference_band, settings, effort, seed, threads)
         )
     field, candidates = contrast.field, contrast.candidates
     margin_deg = 1e-4
@@ -140,10 +144,11 @@ def _train_band_set(
     bands: tuple[str, ...],
     reference_band: str,
     settings: LikelihoodRatioSettings,
-    networks_per_fold: int,
+    effort: tuple[int, int],
     seed: int,
     threads: int,
 ) -> BandSet:
+    networks_per_fold, most_epochs = effort
     groups = [stars[has_bands(stars, bands)] for stars in (contrast.candidates, contrast.field)]
     stars = Stars.concatenate(groups)
     is_candidate = np.arange(len(stars)) < len(groups[0])
@@ -193,7 +198,7 @@ def _train_band_set(
         )
         inputs = scaling(ridge.inputs(values))
         networks = (
-            fit(inputs, interest, settings.epochs, _FIELD_ROWS) for _ in range(networks_per_fold)
+            fit(inputs, interest, most_epochs, _FIELD_ROWS) for _ in range(networks_per_fold)
         )
         return Committee(ridge, Ensemble(scaling, tuple(networks)))
 
