@@ -12,7 +12,7 @@ from skysieve.config.tails import SampleSettings
 from skysieve.errors import InputError
 from skysieve.sky.grid import Grid
 from skysieve.sky.smoothing import ratio
-from skysieve.tails.coverage import Coverage, StarStream
+from skysieve.tails.counting import CountedSky, StarStream
 from skysieve.tails.density import MemberDensity, RadialSky
 from skysieve.tails.overdensities import fading_radius_deg
 
@@ -72,8 +72,8 @@ def radii_from_motion(
 
 def radii_from_counts(
     stream: StarStream,
-    coverage: Coverage,
-    cover: Callable[[float], Coverage],
+    coverage: CountedSky,
+    cover: Callable[[float], CountedSky],
     settings: SampleSettings,
 ) -> Radii:
     """`cover` counts the stars again, with a core grid of the given radius."""
@@ -92,7 +92,7 @@ def radii_from_counts(
 
 
 def _radii_of_any_stars(
-    stream: StarStream, coverage: Coverage, field_radius: float, settings: SampleSettings
+    stream: StarStream, coverage: CountedSky, field_radius: float, settings: SampleSettings
 ) -> Radii:
     """Use all of the stars, or if they show no cluster, the brighter ones."""
     try:
@@ -118,7 +118,7 @@ def _brighter_than(limit_mag: float, stream: StarStream) -> Iterator[Stars]:
     return (stars[stars.cut_mag < limit_mag] for stars in stream())
 
 
-def _radii(counted: Coverage, field_radius: float, settings: SampleSettings) -> Radii:
+def _radii(counted: CountedSky, field_radius: float, settings: SampleSettings) -> Radii:
     sky, core_counts = counted.sky, counted.core_counts
     grid, counts, coverage = sky.grid, sky.counts, sky.coverage
     core, core_covered, distance = sky.core_grid, sky.core_coverage > 0, grid.radii_deg()

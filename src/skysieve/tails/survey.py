@@ -18,7 +18,7 @@ from skysieve.tails.astrometry.detection import (
     gather_moving,
 )
 from skysieve.tails.astrometry.model import MovingCluster
-from skysieve.tails.coverage import Coverage, StarStream
+from skysieve.tails.counting import CountedSky, StarStream
 from skysieve.tails.field import Field
 from skysieve.tails.overdensities import find_overdensities
 from skysieve.tails.radii import NoClusterError, radii_from_counts, radii_from_motion
@@ -59,7 +59,7 @@ def survey_field(
     sample, footprint = sample or SampleSettings(), footprint or FootprintSettings()
     centre = Projection(cluster.ra % 360, cluster.dec)
     grid, total = _map_grid(stream, centre)
-    cover = partial(Coverage.find, stream, grid, total, settings=footprint)
+    cover = partial(CountedSky.find, stream, grid, total, settings=footprint)
     core_radius = max(1, sample.field_radius_deg or 0, sample.candidate_radius_deg or 0)
     coverage = cover(core_radius)
 

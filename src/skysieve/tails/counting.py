@@ -26,7 +26,7 @@ StarStream = Callable[[], Iterable[Stars]]
 
 
 @dataclass(frozen=True)
-class Coverage:
+class CountedSky:
     sky: CoredFootprint
     core_counts: Floats
 
