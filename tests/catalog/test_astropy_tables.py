@@ -67,6 +67,14 @@ def test_a_skycoord_column_gives_the_positions(tmp_path, kind, frame):
         assert_same_stars(written(tmp_path, table, kind), 1e-5 if frame == "fk5" else 1e-9)
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_skycoord_column_gives_its_proper_motions(tmp_path, kind):
+    motion = np.full(12, 0.002) * units.arcsec / units.yr
+    moving = SkyCoord(SKY.ra, SKY.dec, pm_ra_cosdec=motion, pm_dec=-2 * motion)
+    stars, _ = stars_in(written(tmp_path, Table({"r": COLUMNS["r"], "where": moving}), kind))
+    np.testing.assert_allclose([stars["pmra"], stars["pmdec"]], [[2] * 12, [-4] * 12], rtol=1e-6)
+
+
 @pytest.mark.parametrize("unit", ["rad", "[rad]", "(radians)"])
 def test_a_row_of_units_is_honoured(tmp_path, unit):
     text = as_text(COLUMNS | {"ra": SKY.ra.rad, "dec": SKY.dec.rad})

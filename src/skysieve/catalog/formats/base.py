@@ -29,7 +29,7 @@ class TableFile:
     untyped: bool = False
     """Whether numbers arrive as text."""
     positions: Mapping[str, str] = field(default_factory=dict)
-    """Role to column name, where the file itself says which columns hold its positions."""
+    """Role to column name, where the file says which columns hold positions and motions."""
     left_out: Mapping[int, str] = field(default_factory=dict)
     """By line number, what has been met that looks like a row and is not one."""
 

@@ -15,7 +15,7 @@ MAX_LINE_BYTES = 130_000
 
 def decoded(text: bytes) -> str:
     """Return UTF-8 text, with any other byte spelled out, so that different cells stay so."""
-    return text.decode("utf-8-sig", "backslashreplace")
+    return text.decode("utf-8", "backslashreplace").removeprefix("\ufeff")
 
 
 def count_lines(block: bytes) -> int:

@@ -14,6 +14,7 @@ from skysieve.errors import InputError
 
 _MASK = ".mask"
 _OBJECTS = "__serialized_columns__"
+_MOTIONS = {"pmra": "pm_ra_cosdec", "pmdec": "pm_dec", "radial_velocity": "radial_velocity"}
 _J2000_JD = 2451545.0
 
 
@@ -40,6 +41,8 @@ def described(table: TableFile, description: Mapping[str, Any]) -> TableFile:
                 pairs.append({role: f"{name}.{role}" for role in (lon, lat)})
                 if frame := _other_frame(stored):
                     units |= dict.fromkeys(pairs[-1].values(), f"frame {frame}")
+                motions = {role: f"{name}.{part}" for role, part in _MOTIONS.items()}
+                pairs[-1] |= {role: column for role, column in motions.items() if column in names}
     meanings = (meaning_of(name) for name in names if "." not in name)
     has_plain_ra = any(meaning and meaning.role == "ra" for meaning in meanings)
     positions = pairs[0] if len(pairs) == 1 and not has_plain_ra else table.positions

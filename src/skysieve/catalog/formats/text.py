@@ -84,7 +84,7 @@ class TextTable:
         unfinished, number = b"", 0
         for number, block in line_blocks(self.path, self.layout.first_row, self.strict):
             number -= count_lines(unfinished)
-            table = None if unfinished or not floats else self._as_it_stands(block, wanted, floats)
+            table = None if unfinished else self._as_it_stands(block, wanted, floats)
             if table is None:
                 block = unfinished + block
                 rows, unfinished = self._screen.rows(number, block)
@@ -103,15 +103,15 @@ class TextTable:
         if self.layout.separator == " " and not self.strict:
             block = b"".join([b" ".join(line.split()) + b"\n" for line in block.splitlines()])
         try:
-            table = self._parse(block, list(dict.fromkeys([*wanted, first, floats[0]])), floats)
+            table = self._parse(block, list(dict.fromkeys([*wanted, first, *floats[:1]])), floats)
         except pa.ArrowInvalid:
             return None
         last_line = decoded(block[block.rfind(b"\n", 0, -1) + 1 :]).rstrip()
         if len(table) != count_lines(block) or self._screen.ends_in_quotes(last_line):
             return None
-        # A header puts a name where a number belongs.
-        has_header = is_text(table[floats[0]]) and any_match(table[floats[0]], r"^\s*\pL")
-        return None if has_header or _may_be_filler(table[first]) else table
+        # A header would put a name in every column.
+        has_no_header = any(map(_holds_only_numbers, sorted(table.columns, key=is_text)))
+        return table if has_no_header and not _may_be_filler(table[first]) else None
 
     def _parse(self, rows: bytes, wanted: list[str], floats: Collection[str]) -> pa.Table:
         def read(floats: Collection[str]) -> pa.Table:
@@ -144,6 +144,10 @@ class TextTable:
             for cells in batch.columns
         ]
         return pa.record_batch(pointed, names=batch.schema.names)
+
+
+def _holds_only_numbers(cells: pa.ChunkedArray) -> bool:
+    return not is_text(cells) or not (cells.null_count or any_match(cells, r"^\s*([^-+.\d\s]|$)"))
 
 
 def _may_be_filler(first_cells: pa.ChunkedArray) -> bool:
