@@ -129,6 +129,9 @@ def test_sextractor_catalogues_are_read(tmp_path):
         hdus.append(fits.BinTableHDU(chip, name="LDAC_OBJECTS"))
     fits.HDUList(hdus).writeto(tmp_path / "ldac.cat")
     assert_same_stars(tmp_path / "ldac.cat")
+    for lost in (100, 2880 + 100, 2 * 2880, 3 * 2880 + 100):
+        with pytest.raises(InputError, match="cut short"):
+            stars_in(save(tmp_path, (tmp_path / "ldac.cat").read_bytes()[:-lost]))
 
 
 JOURNAL_TABLE = """Title: Two stars
@@ -148,11 +151,13 @@ Byte-by-byte Description of file: table1.txt
 --------------------------------------------------------------------------------
 15 16 24.0 -00 06 36 19.50 19.00
 15 20 00.0 +01 30 00       18.25
+
 """
 
 
 def test_a_journal_table_is_read_with_its_angles_in_parts(tmp_path):
-    stars, _ = stars_in(save(tmp_path, JOURNAL_TABLE))
+    stars, summary = stars_in(save(tmp_path, JOURNAL_TABLE))
+    assert summary["sources"] == 2
     np.testing.assert_allclose([stars["ra"], stars["dec"]], [[229.1, 230], [-0.11, 1.5]])
     np.testing.assert_array_equal(star_mags(stars, "gr"), [[19.5, 19], [np.nan, 18.25]])
 

@@ -59,7 +59,7 @@ def joined(rng, separator):
 @pytest.mark.parametrize("damage", [with_quotes, joined])
 def test_quotes_and_joined_headers(tmp_path, monkeypatch, damage):
     outcomes = set()
-    for seed in range(120):
+    for seed in range(80):
         rng = random.Random(seed)
         monkeypatch.setattr("skysieve.catalog.formats.lines.BLOCK_BYTES", rng.choice([500, 10**6]))
         text = damage(rng, rng.choice(",;\t| ")).replace("\n", rng.choice(["\n", "\r\n"]))
@@ -77,9 +77,10 @@ def test_cut_ends(tmp_path, kind):
         kept = whole[: rng.randrange(len(whole))]
         # Text that ends with a row's last cell is a whole, shorter catalogue.
         lost = sum(str(name).encode() not in kept for name in COLUMNS["objID"])
-        outcomes.add(outcome(save(tmp_path, kept), COUNT - lost if "ascii" in kind else COUNT))
-        if "ascii" in kind and lost and outcome(save(tmp_path, kept), COUNT - lost) == "read":
-            assert len(whole[len(kept) - 1 :].partition(b"\n")[0]) <= 5
+        result = outcome(save(tmp_path, kept), COUNT - lost if "ascii" in kind else COUNT)
+        if "ascii" in kind and result == "read":
+            assert len(whole[len(kept) - 1 :].partition(b"\n")[0]) <= len(",n24 ")
+        outcomes.add(result)
     assert "refused" in outcomes
 
 

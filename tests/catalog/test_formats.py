@@ -45,6 +45,8 @@ TEXT_FORMS = {
     "spaces": SPACED,
     "aligned": "  " + SPACED.replace(" ", "    ").replace("\n", " \n  "),
     "tabs and spaces": SPACED.replace(" ", "\t ", 3),
+    "no-break spaces": SPACED.replace(" ", "\u00a0"),
+    "zero byte in a note": as_text(COLUMNS | {"note": ["a\0"] * 12}),
     "gzip": gzip.compress(CLEAN.encode()),
     "skyserver": "#Table1\n" + CLEAN,
     "skyserver resaved": "#Table1,,,,,,,\n" + CLEAN,

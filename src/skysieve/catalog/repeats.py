@@ -168,6 +168,8 @@ def _nearest_in_later_files(stars: WrittenStars) -> tuple[Ints, Ints]:
 
     ra, dec = np.radians(stars.ra), np.radians(stars.dec)
     points = np.column_stack([np.cos(dec) * np.cos(ra), np.cos(dec) * np.sin(ra), np.sin(dec)])
+    # A tree cannot split equal points, and many rows may share a placeholder position.
+    points += np.random.default_rng(0).uniform(0, 1e-12, points.shape)
     tree, files, pairs = KDTree(points), np.r_[stars.file, -1], []
     for start in range(0, len(points), _KEYS_AT_ONCE):
         some = slice(start, start + _KEYS_AT_ONCE)

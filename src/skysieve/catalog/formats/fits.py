@@ -1,5 +1,6 @@
 """FITS binary tables, streamed."""
 
+import re
 import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -41,8 +42,12 @@ def _catalog_tables(path: str, hdus: fits.HDUList) -> list[Any]:
 
 def open_fits(path: str) -> TableFile | None:
     """Open a file's binary table. None if its table is in FITS's text form."""
-    with warnings.catch_warnings(action="ignore", category=AstropyWarning), fits.open(path) as hdus:
+    with warnings.catch_warnings(action="always", record=True) as remarks, fits.open(path) as hdus:
         tables = _catalog_tables(path, hdus)
+        # No header says how many chips there are, so only a broken last part shows a loss.
+        broken = any(re.search("truncated|validating header", str(r.message)) for r in remarks)
+        if tables[0].name == "LDAC_OBJECTS" and (broken or hdus[-1].name == "LDAC_IMHEAD"):
+            raise InputError(f"{path} is cut short. Copy or download it again.")
         if isinstance(tables[0], fits.TableHDU):
             return None
         parts = [(hdu.header.copy(), hdu.fileinfo()["datLoc"]) for hdu in tables]

@@ -46,7 +46,7 @@ def split_cells(line: str, separator: str) -> list[str]:
     if is_comment(line):
         line = line.lstrip().lstrip("#")
     if separator == " ":
-        line = line.replace("\t", " ").strip()
+        line = re.sub(r"[^\S\n]", " ", line).strip()
     cells = next(
         csv.reader([line[:MAX_LINE_BYTES]], delimiter=separator, skipinitialspace=True), []
     )

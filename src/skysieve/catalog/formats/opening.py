@@ -9,10 +9,13 @@ import pyarrow as pa
 from skysieve.catalog.formats.base import TableFile, open_bytes
 from skysieve.catalog.formats.ecsv import open_ecsv
 from skysieve.catalog.formats.parquet import open_parquet
+from skysieve.catalog.formats.serialized import with_masks
 from skysieve.catalog.formats.text import open_text
 from skysieve.errors import InputError
 
 _HEAD_BYTES = 1 << 17
+# UTF-16 and binary files have a zero byte this early, and a header never does.
+_FIRST_NAMES_BYTES = 16
 # SExtractor numbers and names one column on each line, and the rows follow at once.
 _SEXTRACTOR_HEADER = re.compile(rb"# +1 \w.*\n(# +\d+ \w.*\n)+ *[-+]?\d")
 _MRT_HEADER = re.compile(rb"^\s*Byte-by-byte Description of file", re.MULTILINE)
@@ -33,8 +36,12 @@ def reading(path: str) -> Iterator[None]:
 
 
 def open_table(path: str) -> TableFile:
+    return with_masks(_open_as_stored(path))
+
+
+def _open_as_stored(path: str) -> TableFile:
     with open_bytes(path) as stream:
-        head = stream.read(_HEAD_BYTES)
+        head = re.sub(rb"\r\n?", b"\n", stream.read(_HEAD_BYTES))
     start = head[:2000].lstrip(b"\xef\xbb\xbf \t\r\n")
     if head.startswith(b"PAR1"):
         return open_parquet(path)
@@ -63,7 +70,7 @@ def open_table(path: str) -> TableFile:
         kind = "SExtractor"
     elif start.startswith(b"Title:") and _MRT_HEADER.search(head):
         kind = "MRT"
-    elif b"\0" in head:
+    elif b"\0" in head[:_FIRST_NAMES_BYTES]:
         raise InputError(
             f"{path} is not UTF-8 text, FITS, Parquet, HDF5 or VOTable. Save it as one of these: "
             'a spreadsheet calls the first "CSV UTF-8".'

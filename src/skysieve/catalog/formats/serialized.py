@@ -1,5 +1,6 @@
 """What Astropy stores beside a table's plain columns: units, masks and sky coordinates."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -12,7 +13,7 @@ from skysieve.catalog.columns.aliases import meaning_of
 from skysieve.catalog.formats.base import TableFile
 from skysieve.errors import InputError
 
-_MASK = ".mask"
+_MASK = re.compile(r"(.+)\.mask(\[\d+\]|)")
 _OBJECTS = "__serialized_columns__"
 _MOTIONS = {"pmra": "pm_ra_cosdec", "pmdec": "pm_dec", "radial_velocity": "radial_velocity"}
 _J2000_JD = 2451545.0
@@ -30,10 +31,11 @@ def read_description(path: str, text: str) -> dict[str, Any]:
 
 
 def described(table: TableFile, description: Mapping[str, Any]) -> TableFile:
-    """Give a table the units, the positions and the masks that its description states."""
+    """Give a table the units and the positions that its description states."""
     units = {c["name"]: c["unit"] for c in description["datatype"] if c.get("unit")}
     units |= {name: unit for name, unit in table.units.items() if unit}
-    names = [column["name"] for column in description["datatype"]]
+    # Other tools keep the description when they drop columns.
+    names = table.sample().schema.names
     pairs = []
     for name, stored in _objects(description).items():
         for lon, lat in (("ra", "dec"), ("l", "b")):
@@ -46,7 +48,7 @@ def described(table: TableFile, description: Mapping[str, Any]) -> TableFile:
     meanings = (meaning_of(name) for name in names if "." not in name)
     has_plain_ra = any(meaning and meaning.role == "ra" for meaning in meanings)
     positions = pairs[0] if len(pairs) == 1 and not has_plain_ra else table.positions
-    return _with_masks(replace(table, units=units, positions=positions), names)
+    return replace(table, units=units, positions=positions)
 
 
 def _objects(description: Mapping[str, Any]) -> dict[str, Any]:
@@ -65,23 +67,27 @@ def _other_frame(coordinates: Mapping[str, Any]) -> str | None:
     return None if frame in ("icrs", "galactic") else frame
 
 
-def _with_masks(table: TableFile, stored_names: Sequence[str]) -> TableFile:
-    """Make a column `x` null where `x.mask` is true, and drop that."""
-    if not any(name.endswith(_MASK) for name in stored_names):
-        return table
-    names = table.sample().schema.names
-    masks = {name.replace(_MASK, ""): name for name in names if _MASK in name}
-    masks = {name: mask for name, mask in masks.items() if name in names}
-
-    def masked(batch: pa.RecordBatch) -> pa.RecordBatch:
-        columns = dict(zip(batch.schema.names, batch.columns, strict=True))
-        for name in masks.keys() & columns.keys():
-            hidden = columns.pop(masks[name]).cast(pa.bool_())
-            columns[name] = pc.if_else(hidden, None, columns[name])
-        return pa.record_batch(columns)
+def with_masks(table: TableFile) -> TableFile:
+    """Make each column `x` null where `x.mask` is true, and drop that."""
 
     def batches(columns: Sequence[str] | None) -> Iterator[pa.RecordBatch]:
-        needed = columns and [*columns, *(masks[name] for name in columns if name in masks)]
-        return map(masked, table.batches(needed))
+        if columns:
+            masks = _masks(table.sample().schema.names)
+            columns = [*columns, *(masks[name] for name in columns if name in masks)]
+        return map(_masked, table.batches(columns))
 
-    return replace(table, sample=lambda: masked(table.sample()), batches=batches)
+    return replace(table, sample=lambda: _masked(table.sample()), batches=batches)
+
+
+def _masks(names: Sequence[str]) -> dict[str, str]:
+    masks = {match[1] + match[2]: match[0] for match in map(_MASK.fullmatch, names) if match}
+    return {name: mask for name, mask in masks.items() if name in names}
+
+
+def _masked(batch: pa.RecordBatch) -> pa.RecordBatch:
+    if not (masks := _masks(batch.schema.names)):
+        return batch
+    columns = dict(zip(batch.schema.names, batch.columns, strict=True))
+    for name, mask in masks.items():
+        columns[name] = pc.if_else(columns.pop(mask).cast(pa.bool_()), None, columns[name])
+    return pa.record_batch(columns)

@@ -41,7 +41,9 @@ def _read_text(path: str, kind: str, content: bytes) -> Table:
     lines = [line.decode("utf-8-sig", "replace") for line in content.splitlines()]
     if not content.endswith((b"\n", b"\r")) and len(lines[-1]) < len(lines[-2].rstrip()):
         raise cut_short(path)
-    table = Table.read(lines, format=f"ascii.{kind.lower()}", guess=False)
+    table = Table.read(
+        [line for line in lines if line.strip()], format=f"ascii.{kind.lower()}", guess=False
+    )
     promised = table.meta.get("keywords", {}).get("RowsRetrieved", {}).get("value")
     if isinstance(promised, int) and promised > len(table):
         raise InputError(
