@@ -54,6 +54,16 @@ def test_overlapping_files_give_each_star_once(tmp_path, monkeypatch, change, re
     assert numbers_kept(tmp_path, first, change(second)) == list(range(400))
 
 
+@pytest.mark.parametrize("dec", [0, 70])
+def test_renumbered_repeats_are_found_across_ra_0(tmp_path, dec):
+    stars = field(40) | {
+        "ra": np.resize([0.00001, 359.99999], 40),
+        "dec": dec + np.arange(40) / 997,
+    }
+    again = measured_again(part(stars, np.s_[:], renumber=True)) | {"ra": 360 - stars["ra"]}
+    assert numbers_kept(tmp_path, stars, again) == list(range(40))
+
+
 def test_the_first_copy_is_kept_and_its_missing_bands_are_counted(tmp_path):
     stars = field(20)
     second = rounded(stars) | {"g": np.full(20, 99)}

@@ -24,7 +24,7 @@ _ALIKE_MAG = 0.2
 # Chance gives three unlike pairs or more for each alike one, so it very seldom builds this lead.
 _LEAD_OF_ALIKE_PAIRS = 5
 # The faintest stars scatter several times more than the average. Rounding adds to that.
-_SCATTERS, _ROUNDING_MAG = 10, 0.01
+_SCATTERS, _ROUNDING_MAG, _ROUNDING_DEG = 10, 0.01, 1e-5
 # A smaller identifier may be a row's number, which neighbours in two files can share.
 _MOST_ROWS = 10**8
 # Enough for a star that is in every file that meets at a corner, and for its companions.
@@ -75,19 +75,24 @@ class Repeats:
 
     def near_copies(self, regions: Sequence[PathLike], file_ends: Ints) -> WrittenStars:
         """Return the other repeats. `file_ends` counts each region's rows after each file."""
-        stars = self._read_back(regions, file_ends, _crowded_cells(self._seen.drain()))
+        cells = _crowded_cells(self._seen.drain())
+        # A table is quicker than a search, and the few other stars that it lets in do no harm.
+        wanted = np.zeros(4 * file_ends[-1].sum() + 1, bool)
+        wanted[cells % len(wanted)] = True
+        stars = self._read_back(regions if len(cells) else (), file_ends, wanted)
         stars = stars[np.argsort(stars.file, kind="stable")]
         return stars[_named_before(stars) | _measured_before(stars)]
 
-    def _read_back(self, regions: Sequence[PathLike], file_ends: Ints, cells: Ints) -> WrittenStars:
+    def _read_back(
+        self, regions: Sequence[PathLike], file_ends: Ints, wanted: Bools
+    ) -> WrittenStars:
         kinds = (int, int, int, np.uint64, bool, float, float)
         parts = [(*(np.zeros(0, kind) for kind in kinds), np.zeros((0, len(self._mags)), "f4"))]
-        for region, path in enumerate(regions if len(cells) else ()):
+        for region, path in enumerate(regions):
             start = 0
             for batch in read_region_batches(path, ["id", "ra", "dec", *self._mags]):
                 ra, dec = numbers_in(batch, "ra"), numbers_in(batch, "dec")
-                own = _cells(ra, dec)
-                at = np.flatnonzero(cells.take(np.searchsorted(cells, own), mode="clip") == own)
+                at = np.flatnonzero(wanted[_cells(ra, dec) % len(wanted)])
                 ids, rows = batch["id"].take(at), start + at
                 files = np.searchsorted(file_ends[:, region], rows, side="right")
                 mags = np.column_stack([numbers_in(batch, name)[at] for name in self._mags])
@@ -102,17 +107,23 @@ def _cells(ra: Floats, dec: Floats) -> Ints:
     return zones * _ZONE + (ra * (_ZONE / 360)).astype(np.int64)
 
 
+def _reach_in_steps(cells: Ints) -> Ints:
+    """Return the most steps of RA by which a neighbour can differ, for cells in order."""
+    zones = np.arange(cells[0] >> _RA_BITS, (cells[-1] >> _RA_BITS) + 1)
+    farthest_dec = np.minimum(np.abs(zones * _REACH_DEG - 90) + 2 * _REACH_DEG, 90)
+    reach_deg = np.minimum(_REACH_DEG / np.cos(np.radians(farthest_dec)), 180)
+    steps = (reach_deg * _ZONE / 360).astype(np.int64) + 1
+    return np.asarray(steps[(cells >> _RA_BITS) - zones[0]])
+
+
 def _crowded_cells(keys: Keys) -> Ints:
-    """Return, in order, the cells of the stars that may have another within reach."""
+    """Return the cells of the stars that may have another within reach."""
     found = [np.zeros(0, np.int64)]
     for start in range(0, len(keys), _KEYS_AT_ONCE):
         last = int(keys[min(start + _KEYS_AT_ONCE, len(keys)) - 1]) >> _HASH_BITS
         end = np.searchsorted(keys, np.uint64((last + 2 * _ZONE) << _HASH_BITS))
         cells = (keys[start:end] >> np.uint64(_HASH_BITS)).view(np.int64)
-        zone, steps = np.divmod(cells, _ZONE)
-        nearest_pole_deg = np.minimum(np.abs(zone * _REACH_DEG - 90) + 2 * _REACH_DEG, 90)
-        reach_deg = _REACH_DEG / np.cos(np.radians(nearest_pole_deg))
-        reach = (np.minimum(reach_deg, 180) * _ZONE / 360).astype(np.int64) + 1
+        steps, reach = cells & (_ZONE - 1), _reach_in_steps(cells)
         crowded = (steps < reach) | (steps >= _ZONE - reach)
         # Twice the reach, so that of several neighbours in the next zone only one need be found.
         beside = np.flatnonzero(np.diff(cells) <= 2 * reach[:-1])
@@ -120,7 +131,7 @@ def _crowded_cells(keys: Keys) -> Ints:
         below = np.flatnonzero(np.abs(cells[next_zone] - cells - _ZONE) <= reach)
         crowded[np.concatenate([beside, beside + 1, below, next_zone[below]])] = True
         found.append(cells[crowded])
-    return np.sort(np.concatenate(found))
+    return np.concatenate(found)
 
 
 def _named_before(stars: WrittenStars) -> Bools:
@@ -151,32 +162,39 @@ def _measured_before(stars: WrittenStars) -> Bools:
     # Where identifiers match, they have settled it, and another identifier is another star.
     unsettled = (stars.id_key[earlier] != stars.id_key[later]) | ~stars.has_id[later]
     earlier, later = earlier[unsettled], later[unsettled]
-    apart_mag = stars.apart_mag(earlier, later)
-    alike = (apart_mag <= _ALIKE_MAG) & (stars.apart_deg(earlier, later) <= _REACH_DEG / 2)
+    apart_mag, apart_deg = stars.apart_mag(earlier, later), stars.apart_deg(earlier, later)
+    alike = (apart_mag <= _ALIKE_MAG) & (apart_deg <= _REACH_DEG / 2)
     file_pairs = stars.file[earlier] * (stars.file[-1] + 1) + stars.file[later]
     which = np.unique(file_pairs, return_inverse=True)[1]
     alike_count = np.bincount(which, alike)[which]
-    overlap = 2 * alike_count - np.bincount(which)[which] >= _LEAD_OF_ALIKE_PAIRS
-    scatter = np.bincount(which, np.where(alike, apart_mag, 0))[which] / alike_count.clip(1)
-    repeated[later[overlap & (apart_mag <= _SCATTERS * scatter + _ROUNDING_MAG)]] = True
+    same = 2 * alike_count - np.bincount(which)[which] >= _LEAD_OF_ALIKE_PAIRS
+    for apart, rounding in ((apart_mag, _ROUNDING_MAG), (apart_deg, _ROUNDING_DEG)):
+        usual = np.bincount(which, np.where(alike, apart, 0))[which] / alike_count.clip(1)
+        same &= apart <= _SCATTERS * usual + rounding
+    repeated[later[same]] = True
     return repeated
 
 
 def _nearest_in_later_files(stars: WrittenStars) -> tuple[Ints, Ints]:
     """Pair each star with its nearest within reach in each later file."""
-    from scipy.spatial import KDTree
-
-    ra, dec = np.radians(stars.ra), np.radians(stars.dec)
-    points = np.column_stack([np.cos(dec) * np.cos(ra), np.cos(dec) * np.sin(ra), np.sin(dec)])
-    # A tree cannot split equal points, and many rows may share a placeholder position.
-    points += np.random.default_rng(0).uniform(0, 1e-12, points.shape)
-    tree, files, pairs = KDTree(points), np.r_[stars.file, -1], []
-    for start in range(0, len(points), _KEYS_AT_ONCE):
-        some = slice(start, start + _KEYS_AT_ONCE)
-        near = tree.query(points[some], _NEIGHBOURS, distance_upper_bound=np.radians(_REACH_DEG))[1]
-        earlier, rank = np.nonzero(files[near] > stars.file[some, None])
-        later = near[earlier, rank]
-        nearest = np.unique(earlier * (files[-2] + 1) + files[later], return_index=True)[1]
-        pairs.append([start + earlier[nearest], later[nearest]])
+    cells = _cells(stars.ra, stars.dec)
+    order = np.argsort(cells)
+    cells, pairs = cells[order], []
+    for start in range(0, len(cells), _KEYS_AT_ONCE):
+        some, found = cells[start : start + _KEYS_AT_ONCE], []
+        reach = _reach_in_steps(some)
+        # Across RA 0, a neighbour's cell seems to be one zone further.
+        for centre in (some + zones * _ZONE for zones in range(-2, 3)):
+            first, end = (np.searchsorted(cells, centre + side) for side in (-reach, reach + 1))
+            for rank in range(_NEIGHBOURS):
+                at = np.flatnonzero(first + rank < end)
+                found.append(order[np.array([start + at, first[at] + rank])])
+        both = np.concatenate(found, axis=1)
+        earlier, later = both[:, stars.file[both[0]] < stars.file[both[1]]]
+        apart = stars.apart_deg(earlier, later)
+        near = np.argsort(apart)[: (apart <= _REACH_DEG).sum()]
+        star_and_file = earlier[near] * (stars.file[-1] + 1) + stars.file[later[near]]
+        nearest = near[np.unique(star_and_file, return_index=True)[1]]
+        pairs.append([earlier[nearest], later[nearest]])
     earlier, later = np.concatenate(pairs, axis=1)
     return earlier, later
