@@ -20,11 +20,12 @@ from skysieve.tails.field import Field
 from skysieve.tails.paper.maps import PaperMap
 
 _TAILS = "results/bench/tails"
-TARGETS = [
-    f"{_TAILS}/figures/survey",
-    *(f"{_TAILS}/paper/figures/{name}" for name in ("training", "contours", "king")),
+FOLDERS = [
+    "figures/survey",
+    *(f"paper/figures/{name}" for name in ("training", "contours", "king")),
 ]
-"""The paper's Figures 1 to 5 and 7 to 12. Figure 6 is the architecture search."""
+"""The paper's Figures 1 to 5 and 7 to 12. The jobs that draw them draw other figures too."""
+TARGETS = [f"{_TAILS}/{folder}/captions.json" for folder in FOLDERS]
 # The two train on different field stars, and from different weights.
 _LEAST_CORRELATION = 0.85
 _BLUR_PIXELS = 3
@@ -82,8 +83,9 @@ def _compare(tails: Path, script: Path, size: float) -> dict[str, Any]:
         correlations["map"] = _map_correlation(tails, script)
     is_close = all(each > _LEAST_CORRELATION for each in correlations.values())
     require(is_close, f"the correlations are {correlations}")
-    figures = [len(list(folder.rglob("*.pdf"))) for folder in (tails, script)]
-    require(figures[0] == figures[1], f"skysieve and the script drew {figures} figures")
+    ours = sum(len(list((tails / folder).glob("*.pdf"))) for folder in FOLDERS)
+    figures = [ours, len(list(script.rglob("*.pdf")))]
+    require(figures[0] >= figures[1], f"skysieve and the script drew {figures} figures")
     counts = {"sources": catalog["sources"], "stars": catalog["stars"], "peer_stars": stars}
     return counts | {"correlations": correlations, "figures": figures[0]}
 
