@@ -131,6 +131,9 @@ def run_job(script_globals: dict[str, Any]) -> Iterator[Job]:
                 raise
             staging.give_up(reason := _explain(error, name, log))
             logger.info("Not measured. %s", reason)
+    except KeyboardInterrupt:
+        staging.discard()
+        sys.exit(1)
     except Exception as error:
         staging.discard()
         message = _explain(error, name, log)
