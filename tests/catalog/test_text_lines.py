@@ -98,12 +98,13 @@ def test_a_first_row_without_numbers_is_a_row(tmp_path):
     ("content", "cause"),
     [
         (with_line("1,2.5,3.5"), "line 42 has 3 cells"),
+        (with_line("#4,229.0,0.1,19.7").replace("\n123", "\nS123"), "line 42 has 4 cells"),
         (with_line("1,229.0,0.1,19.7,18.5,18.0,17.8,17.7,ok", 0), "line 1 is a row of numbers"),
         (with_line("#INFO QUERY_STATUS=OVERFLOW", 61), "limit on rows"),
         ("#" + as_text(COLUMNS).replace(",", ";", 8), "separated by ';'.*Use ',' in the header"),
         (with_line("x" * 140_000), "line 42 is longer than the limit"),
     ],
-    ids=["ragged", "above the header", "capped", "other separator", "long"],
+    ids=["ragged", "ragged with a hash", "above the header", "capped", "other separator", "long"],
 )
 def test_a_faulty_line_is_named(tmp_path, content, cause):
     with pytest.raises(InputError, match=cause):

@@ -113,24 +113,8 @@ def _layout_with(path: str, lines: list[str], separator: str) -> TextLayout | No
         return None  # The true header does not fit the rows.
     width = width or len(above[at])
     names = distinct_names((above[at] + [""] * width)[:width])
-    units: dict[str, str] = {}
-    for first_row in range(at + 1, len(lines) + 1):
-        cells = split_cells(lines[first_row], separator) if first_row < len(lines) else []
-        if is_header(cells, names) or is_row(cells, width):
-            break
-        if not cells or is_comment(lines[first_row]):
-            continue
-        if _is_data(cells):
-            break
-        if not units and len(cells) == width:
-            units = {n: _BRACKETS.sub(r"\1", u) for n, u in zip(names, cells, strict=True) if u}
-    for index, line in enumerate(lines[:at]):
-        cells = split_cells(line, separator)
-        if not is_comment(line) and is_row(cells, width) and count_numbers(cells) > width / 2:
-            raise InputError(
-                f"{path}: line {index + 1} is a row of numbers above the header, which is on line "
-                f"{at + 1}. Put one header above all the rows."
-            )
+    _refuse_rows_above(path, lines[:at], separator, width)
+    units, first_row = _units_and_first_row(lines, at, separator, names)
     cells = [cell for row in body for cell in row if count_numbers([cell])]
     commas, points = (sum(mark in cell for cell in cells) for mark in ",.")
     firsts = [row[0] for row in body if not re.match(SUMMARY_LABEL, row[0])]
@@ -138,6 +122,29 @@ def _layout_with(path: str, lines: list[str], separator: str) -> TextLayout | No
     hash_ids = not 0 < count_numbers(filled) == len(filled)
     totals = len(body) - len(firsts) <= len(body) / 4 + 1
     return TextLayout(separator, names, units, first_row, commas > points, hash_ids, totals)
+
+
+def _units_and_first_row(
+    lines: list[str], header_at: int, separator: str, names: list[str]
+) -> tuple[dict[str, str], int]:
+    units: dict[str, str] = {}
+    for at in range(header_at + 1, len(lines)):
+        cells, plain = split_cells(lines[at], separator), not is_comment(lines[at])
+        if is_header(cells, names) or is_row(cells, len(names)) or (plain and _is_data(cells)):
+            return units, at
+        if plain and not units and len(cells) == len(names):
+            units = {n: _BRACKETS.sub(r"\1", u) for n, u in zip(names, cells, strict=True) if u}
+    return units, len(lines)
+
+
+def _refuse_rows_above(path: str, titles: list[str], separator: str, width: int) -> None:
+    for number, line in enumerate(titles, 1):
+        cells = split_cells(line, separator)
+        if not is_comment(line) and is_row(cells, width) and count_numbers(cells) > width / 2:
+            raise InputError(
+                f"{path}: line {number} is a row of numbers above the header, which is on line "
+                f"{len(titles) + 1}. Put one header above all the rows."
+            )
 
 
 def _refuse_other_separator(path: str, lines: list[str]) -> None:

@@ -8,6 +8,7 @@ from skysieve.catalog.formats.base import distinct_names, refuse_if_capped
 from skysieve.catalog.formats.layout import (
     SUMMARY_LABEL,
     TextLayout,
+    count_numbers,
     is_comment,
     is_header,
     is_row,
@@ -79,17 +80,17 @@ class Screen:
             return None
         padded = cells if is_comment(line) else cells + [""] * (len(names) - len(cells))
         if is_header(padded, names):
-            if [name.casefold() for name in distinct_names(padded)] != [
-                n.casefold() for n in names
-            ]:
+            if list(map(str.casefold, distinct_names(padded))) != list(map(str.casefold, names)):
                 fix = "Keep tables with different columns in separate files, and list them all."
                 raise self._fault(number, "is a second header, unlike the first", line, fix)
             return None
-        if is_comment(line):
+        marks = re.match(r"\s*(#+)[^#\s]", line) if is_comment(line) else None
+        is_numeric = is_row(cells, len(names)) or count_numbers(cells[1:]) > len(cells) / 2
+        if marks and self.layout.hash_ids and is_numeric:
+            cells[0] = label = marks[1] + cells[0]
+        elif is_comment(line):
             refuse_if_capped(self.path, line)
             if is_row(cells, len(names)):
-                if self.layout.hash_ids and (marks := re.match(r"\s*(#+)[^#\s]", line)):
-                    return [marks[1] + cells[0], *cells[1:]]
                 self.left_out[number] = "a row that is commented out"
             return None
         if self.layout.totals and re.match(SUMMARY_LABEL, label):
