@@ -1,17 +1,20 @@
 """The members' surface density around a cluster's centre: smooth, falling, and with no edge."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from skysieve.arrays import Floats
+from skysieve.arrays import Bools, Floats
 
 # Each term falls as radius^-6, so their sum can follow a King profile's edge or a slow envelope.
 _POWER = 3
 # Neighbouring terms differ in size by this, which leaves no ripples in their sum.
 _SCALE_STEP = 1.6
 _TERMS = 10
+# Enough members to fix a profile, and enough ranges to follow the losses near a survey's limit.
+_MEMBERS_PER_RANGE, _MOST_RANGES = 150, 5
 
 
 @dataclass(frozen=True)
@@ -87,6 +90,64 @@ class MemberDensity:
             # One star is granted to the field, so that a file of members alone has finite odds.
             field = (field * inverse.sum() + 1) / sky.areas_deg2.sum()
         return replace(self, peaks=peaks, field=float(field))
+
+
+@dataclass(frozen=True)
+class DensityByMagnitude:
+    """One profile for each range of magnitude.
+
+    Crowding and mass segregation leave faint members farther out than bright ones. Under a single
+    profile the outer ones would be put down to the field.
+    """
+
+    limits_mag: Floats
+    """Between the ranges."""
+    parts: tuple[MemberDensity, ...]
+
+    @classmethod
+    def split(
+        cls, density: MemberDensity, magnitude: Floats, members: Floats, counts: Floats
+    ) -> Self:
+        """Share `density` among ranges with equally many `members`, which are weights."""
+        number = int(np.clip(members.sum() / _MEMBERS_PER_RANGE, 1, _MOST_RANGES))
+        shares = np.arange(1, number) / number
+        limits = np.quantile(magnitude, shares, weights=members, method="inverted_cdf")
+        others = np.bincount(np.digitize(magnitude, limits), counts - members, number) + 1
+        fields = density.field * others / others.sum()
+        peaks = density.peaks / number
+        return cls(limits, tuple(replace(density, peaks=peaks, field=each) for each in fields))
+
+    def _rows(self, magnitude: Floats) -> Iterator[tuple[MemberDensity, Bools]]:
+        ranges = np.digitize(magnitude, self.limits_mag)
+        return ((part, ranges == number) for number, part in enumerate(self.parts))
+
+    @property
+    def total(self) -> MemberDensity:
+        peaks = np.sum([part.peaks for part in self.parts], axis=0)
+        return replace(self.parts[0], peaks=peaks, field=sum(part.field for part in self.parts))
+
+    def odds(self, radius_deg: Floats, magnitude: Floats) -> Floats:
+        """Return the members per field star, among stars of about each one's magnitude."""
+        odds = np.empty(len(radius_deg))
+        for part, rows in self._rows(magnitude):
+            odds[rows] = part.odds(radius_deg[rows])
+        return odds
+
+    def refitted(
+        self,
+        radius_deg: Floats,
+        magnitude: Floats,
+        ratio: Floats,
+        counts: Floats,
+        sky: RadialSky,
+        steps: int,
+    ) -> Self:
+        """As `MemberDensity.refitted`, with ratios that are conditional on the magnitude."""
+        parts = (
+            part.refitted(radius_deg[rows], ratio[rows], counts[rows], sky, steps)
+            for part, rows in self._rows(magnitude)
+        )
+        return replace(self, parts=tuple(parts))
 
 
 def fit_density(

@@ -68,7 +68,9 @@ def survey_field(
         moving = replace(moving, stars=moving.stars[coverage.holds(moving.stars)])
         sky = coverage.radial_sky(FARTHEST_DEG)
         if found := find_moving_cluster(moving, sky, cluster, seed):
-            radii = radii_from_motion(found.cluster.density, found.sky, sky, moving.share, sample)
+            radii = radii_from_motion(
+                found.cluster.density.total, found.sky, sky, moving.share, sample
+            )
         notes = _motion_notes(found.cluster if found else None, cluster)
     picked_by_motion = True
     if not (radii and moving and moving.share >= _LEAST_MOVING_SHARE):

@@ -13,7 +13,7 @@ from skysieve.tails.astrometry.measurements import PHOTOMETRY, AstrometricStars
 from skysieve.tails.astrometry.model import FieldPopulation, MovingCluster, as_ratio, rough_ratio
 from skysieve.tails.astrometry.motion import KMS_PER_MAS_YR_KPC, ClusterMotion, Placed
 from skysieve.tails.astrometry.search import Clump
-from skysieve.tails.density import MemberDensity, RadialSky
+from skysieve.tails.density import DensityByMagnitude, MemberDensity, RadialSky
 
 # The fit takes the sky out to this many of the clump's radii, or to the nearest so many stars.
 _FIT_RADII, _LEAST_STARS = 10, 3000
@@ -65,25 +65,27 @@ def fit_clump(
 
     membership: Floats = np.where(radius < 2 * clump.radius_deg, 0.9, 0.3) * clump.alike[kept]
     members, widest = float(membership @ counts), min(_WIDEST_TERM * clump.radius_deg, reach)
-    density = MemberDensity.guess(sky, widest, members, counts.sum() - members)
+    guess = MemberDensity.guess(sky, widest, members, counts.sum() - members)
+    magnitude = stars.values[0]
+    density = DensityByMagnitude.split(guess, magnitude, membership * counts, counts)
     motion = ClusterMotion.start(clump.astrometry.astype(float), clump.radius_deg)
     field = sequence = None
     for number in range(_ROUNDS):
         # The field is learned where it is not swamped, and so not from the members' outliers.
-        weights = (1 - membership) * counts / (1 + density.odds(radius) / 3)
+        weights = (1 - membership) * counts / (1 + density.odds(radius, magnitude) / 3)
         field = _learn(field, stars, slice(None), weights, _FIELD_STARS_EACH, rng)
-        photometry, astrometry = FieldPopulation(field).log_densities(stars)
+        colours, astrometry = FieldPopulation(field).log_densities(stars)
         if number and membership @ counts > _MEMBERS_EACH:
             sequence = _learn(sequence, stars, PHOTOMETRY, membership * counts, _MEMBERS_EACH, rng)
-        rough = rough_ratio(sequence, stars, photometry)
+        rough = rough_ratio(sequence, stars, colours)
         now = motion.compare(placed)
         for _ in range(_STEPS):
             motion = motion.improved(placed, now, membership * counts, _radial(motion, guide))
             now = motion.compare(placed)
             ratio = as_ratio(now.log_density - astrometry)
-            density = density.refitted(radius, ratio * rough, counts, sky, steps=10)
-            membership = 1 - 1 / (1 + density.odds(radius) * ratio * rough)
-        motion = replace(motion, half_radius_deg=density.radius_holding(0.5, sky))
+            density = density.refitted(radius, magnitude, ratio * rough, counts, sky, steps=10)
+            membership = 1 - 1 / (1 + density.odds(radius, magnitude) * ratio * rough)
+        motion = replace(motion, half_radius_deg=density.total.radius_holding(0.5, sky))
     assert field is not None
 
     # The members were thinned alike, so the evidence is that of the ones which were kept.
@@ -103,7 +105,7 @@ def fit_clump(
         of_dispersion if mostly[0] else np.nan,
         bool(mostly[1]),
     )
-    plain = density.refitted(radius, ratio, counts, sky, steps=30)
+    plain = density.total.refitted(radius, ratio, counts, sky, steps=30)
     chance = 1 - 1 / (1 + plain.odds(radius) * ratio)
     return Solution(
         cluster,

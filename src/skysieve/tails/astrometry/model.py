@@ -10,7 +10,7 @@ from skysieve.sky.projection import Projection
 from skysieve.tails.astrometry.gaussians import GaussianMixture
 from skysieve.tails.astrometry.measurements import ASTROMETRY, PHOTOMETRY, AstrometricStars
 from skysieve.tails.astrometry.motion import ClusterMotion, Placed
-from skysieve.tails.density import MemberDensity
+from skysieve.tails.density import DensityByMagnitude
 
 # Bounds the memory that the covariances take.
 _BATCH_STARS = 50_000
@@ -25,13 +25,14 @@ class FieldPopulation:
     mixture: GaussianMixture
 
     def log_densities(self, stars: AstrometricStars) -> tuple[Floats, Floats]:
-        """Return the density of the photometry, and that of the astrometry given the photometry.
+        """Return the colour's density given the magnitude, and the astrometry's given both.
 
         A photometric ratio can multiply one made from the second, and nothing counts twice.
         """
-        leading = self.mixture.log_densities(stars.values, stars.covariance)
-        photometry = leading[PHOTOMETRY.stop - 1]
-        return photometry, leading[-1] - photometry
+        magnitude, photometry, *_, whole = self.mixture.log_densities(
+            stars.values, stars.covariance
+        )
+        return photometry - magnitude, whole - photometry
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class MovingCluster:
     field: FieldPopulation
     sequence: GaussianMixture | None
     """The members' magnitudes and colours, roughly. It picks the stars that the networks learn."""
-    density: MemberDensity
+    density: DensityByMagnitude
     """Of the stars that have motions."""
     mean_errors: Floats
     squared_dispersion_error: float
@@ -56,7 +57,7 @@ class MovingCluster:
     def rough_membership(self, stars: Stars) -> Floats:
         """Return each star's chance of being a member, before any network is trained."""
         radius = np.hypot(*self.centre.to_plane(stars.ra, stars.dec))
-        odds = self.density.odds(radius) * self._ratios(stars, 0.0).prod(axis=0)
+        odds = self.density.odds(radius, stars.cut_mag) * self._ratios(stars, 0.0).prod(axis=0)
         return np.asarray(odds / (1 + odds))
 
     def _ratios(self, stars: Stars, drift_mas_yr: Floats | float) -> Floats:
@@ -64,11 +65,11 @@ class MovingCluster:
         for start in range(0, len(stars), _BATCH_STARS):
             rows = slice(start, start + _BATCH_STARS)
             measured = AstrometricStars.of(stars[rows], self.colour)
-            photometry, astrometry = self.field.log_densities(measured)
+            colour, astrometry = self.field.log_densities(measured)
             own = self.motion.compare(Placed.around(self.centre, measured), drift[rows])
             any_known = measured.known[ASTROMETRY].any(axis=0)
             ratios[0, rows] = as_ratio((own.log_density - astrometry) * any_known)
-            ratios[1, rows] = rough_ratio(self.sequence, measured, photometry)
+            ratios[1, rows] = rough_ratio(self.sequence, measured, colour)
         return ratios
 
 
@@ -80,7 +81,8 @@ def as_ratio(log_ratio: Floats) -> Floats:
 def rough_ratio(
     sequence: GaussianMixture | None, stars: AstrometricStars, field_log_density: Floats
 ) -> Floats:
+    """Return the cluster's density over the field's in colour, at each star's magnitude."""
     if sequence is None:
         return np.ones(len(stars))
-    own = sequence.log_densities(*stars.part(PHOTOMETRY))[-1]
-    return np.asarray(np.clip(as_ratio(own - field_log_density), *_ROUGH_RATIOS))
+    magnitude, photometry = sequence.log_densities(*stars.part(PHOTOMETRY))
+    return np.asarray(np.clip(as_ratio(photometry - magnitude - field_log_density), *_ROUGH_RATIOS))
