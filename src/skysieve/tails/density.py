@@ -81,6 +81,7 @@ class MemberDensity:
         `ratio` is each star's cluster-to-field density ratio in all but position, and `counts`
         is how many stars it stands for.
         """
+        radius_deg, ratio, counts = _pooled(radius_deg, ratio, counts, sky)
         terms = self._terms(radius_deg) * ratio
         seen = self._terms(sky.radii_deg) @ sky.areas_deg2 + 1e-12
         peaks, field = self.peaks, self.field
@@ -121,6 +122,10 @@ class DensityByMagnitude:
         ranges = np.digitize(magnitude, self.limits_mag)
         return ((part, ranges == number) for number, part in enumerate(self.parts))
 
+    def means(self, values: Floats, magnitude: Floats) -> Floats:
+        """Average a ratio in each range. One star with a ratio of 1 stands in where none is."""
+        return np.array([np.append(values[rows], 1).mean() for _, rows in self._rows(magnitude)])
+
     @property
     def total(self) -> MemberDensity:
         peaks = np.sum([part.peaks for part in self.parts], axis=0)
@@ -150,13 +155,14 @@ class DensityByMagnitude:
         return replace(self, parts=tuple(parts))
 
 
-def fit_density(
-    radius_deg: Floats, ratio: Floats, sky: RadialSky, widest_deg: float
-) -> MemberDensity:
-    """Fit any number of stars, by pooling those alike to 4% in radius and 10% in ratio."""
+def _pooled(
+    radius_deg: Floats, ratio: Floats, counts: Floats, sky: RadialSky
+) -> tuple[Floats, Floats, Floats]:
+    """Merge stars that are alike to 4% in radius and 10% in ratio, which makes any number quick."""
     steps = np.rint(10 * np.log(np.clip(ratio, 1e-6, 1e12))).astype(np.int64)
-    cells = np.searchsorted(sky.edges_deg, radius_deg) * 1000 + steps
-    _, cell, counts = np.unique(cells, return_inverse=True, return_counts=True)
-    radii, ratios = (np.bincount(cell, each) / counts for each in (radius_deg, ratio))
-    start = MemberDensity.guess(sky, widest_deg, len(cell) / 10, len(cell))
-    return start.refitted(radii, ratios, counts.astype(float), sky, steps=500)
+    cell = np.unique(
+        np.searchsorted(sky.edges_deg, radius_deg) * 1000 + steps, return_inverse=True
+    )[1]
+    totals = np.bincount(cell, counts).astype(float)
+    radii, ratios = (np.bincount(cell, each * counts) / totals for each in (radius_deg, ratio))
+    return radii, ratios, totals

@@ -10,9 +10,10 @@ from skysieve.catalog.stars import Stars
 from skysieve.sky.smoothing import local_plane
 from skysieve.tails.astrometry.measurements import has_motion
 from skysieve.tails.astrometry.model import MovingCluster
-from skysieve.tails.density import MemberDensity, RadialSky, fit_density, thin_edges_deg
+from skysieve.tails.density import DensityByMagnitude, MemberDensity, RadialSky, thin_edges_deg
 from skysieve.tails.field import Field
-from skysieve.tails.scores import Scores
+from skysieve.tails.sample import Sample
+from skysieve.tails.scores import Model, Scores
 from skysieve.tails.tail import Tracing
 
 # Far wider than a tail, so that a tail adds little to the field's density beneath it.
@@ -21,6 +22,10 @@ _FIELD_SCALE_DEG = 2.0
 _WIDEST_TERM = 1.5
 # The share of members whose photometry says nothing: blends, variables and blue stragglers.
 _OFF_SEQUENCE = 0.05
+# These fix the field's mean photometric ratio to a few per cent.
+_NORMALISING_STARS = 20_000
+# Of expectation-maximisation, which is slow to trade one term for its neighbours.
+_STEPS = 500
 # A tail's motion changes along it. It is allowed to by this much per degree, at 1 sigma: about
 # what Palomar 5's does, and more for a fast cluster.
 _DRIFT_MAS_YR_DEG, _DRIFT_SHARE_PER_DEG = 0.05, 0.02
@@ -44,14 +49,14 @@ class Membership:
     """None if the stars' astrometry is not to be used."""
     field_density: Floats
     """Stars per square degree in each pixel, under the tails."""
-    density: MemberDensity | None = None
+    density: DensityByMagnitude | None = None
 
     @classmethod
     def fit(
-        cls, near: Stars, scores: Scores, field: Field, tracing: Tracing, use_astrometry: bool
+        cls, sample: Sample, trained: Model, field: Field, tracing: Tracing, use_astrometry: bool
     ) -> tuple[Self, NearMembers]:
-        """Fit the members' density to `near`, given their photometric scores."""
-        grid = field.grid
+        """Fit the members' density to the stars near the cluster."""
+        grid, near = field.grid, sample.near
         field_density = np.full(grid.shape, field.field_density_deg2)
         if tracing.tails:
             clear = field.usable * (grid.radii_deg() > field.cluster_radius_deg)
@@ -59,6 +64,7 @@ class Membership:
             field_density = local_plane(field.counts * (clear > 0), clear, scale)
             field_density /= grid.pixel_area_deg2
         model = cls(field, tracing, field.moving if use_astrometry else None, field_density)
+        scores = trained.score(near)
         radius, photometric, astrometric, tails = model._evidence(near, scores.probability)
         ratio = photometric * astrometric
         if model.moving:
@@ -66,9 +72,16 @@ class Membership:
         # To the cluster, a tail is more field.
         ratio = ratio / (1 + tails.sum(axis=0))
         clear = ~grid.lookup(field.masked, *field.projection.to_plane(near.ra, near.dec))
-        widest = _WIDEST_TERM * field.cluster_radius_deg
-        density = fit_density(radius[clear], ratio[clear], _unmasked_sky(field), widest)
-        odds = density.odds(radius) * ratio
+        sky, widest = _unmasked_sky(field), _WIDEST_TERM * field.cluster_radius_deg
+        density = _fit_density(radius[clear], ratio[clear], sky, widest)
+        # Only with astrometry are the outer members sure enough to show a trend with magnitude.
+        if model.moving:
+            others = sample.field[:_NORMALISING_STARS]
+            of_others = model._photometric(trained.score(others).probability), others.cut_mag
+            density = _by_magnitude(
+                density.total, radius[clear], near.cut_mag[clear], ratio[clear], sky, of_others
+            )
+        odds = density.odds(radius, near.cut_mag) * ratio
         return replace(model, density=density), NearMembers(scores, odds / (1 + odds))
 
     def odds(self, stars: Stars, probability: Floats) -> tuple[Floats, Floats]:
@@ -79,16 +92,18 @@ class Membership:
         assert self.density is not None
         radius, photometric, astrometric, tails = self._evidence(stars, probability)
         return np.vstack(
-            [self.density.odds(radius) * photometric * astrometric, tails]
+            [self.density.odds(radius, stars.cut_mag) * photometric * astrometric, tails]
         ), astrometric
+
+    def _photometric(self, probability: Floats) -> Floats:
+        ratio = self.tracing.response.density_ratio(probability)
+        return _OFF_SEQUENCE + (1 - _OFF_SEQUENCE) * ratio if self.moving else ratio
 
     def _evidence(self, stars: Stars, probability: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """Return the radii, the cluster's two ratios, and tails' odds."""
         field, moving = self.field, self.moving
         x, y = field.projection.to_plane(stars.ra, stars.dec)
-        radius, ratio = np.hypot(x, y), self.tracing.response.density_ratio(probability)
-        if moving:
-            ratio = _OFF_SEQUENCE + (1 - _OFF_SEQUENCE) * ratio
+        radius, ratio = np.hypot(x, y), self._photometric(probability)
         # Only motion can tell a member from the stars of another cluster.
         trusted = has_motion(stars) if moving else False
         ratio *= ~field.grid.lookup(field.masked, x, y) | trusted
@@ -113,3 +128,33 @@ def _tail_odds(x: Floats, y: Floats, field: Field, tracing: Tracing, beneath: Fl
 def _unmasked_sky(field: Field) -> RadialSky:
     edges = thin_edges_deg(field.core_reach_deg)
     return RadialSky(edges, field.without_masked_core().annulus_areas_deg2(edges))
+
+
+def _fit_density(
+    radius: Floats, ratio: Floats, sky: RadialSky, widest_deg: float
+) -> DensityByMagnitude:
+    """Return one profile for every magnitude."""
+    start = MemberDensity.guess(sky, widest_deg, len(radius) / 10, len(radius))
+    fitted = start.refitted(radius, ratio, np.ones(len(radius)), sky, _STEPS)
+    return DensityByMagnitude(np.empty(0), (fitted,))
+
+
+def _by_magnitude(
+    density: MemberDensity,
+    radius: Floats,
+    magnitude: Floats,
+    ratio: Floats,
+    sky: RadialSky,
+    others: tuple[Floats, Floats],
+) -> DensityByMagnitude:
+    """Refit by ranges. `others` are the photometric ratios and magnitudes of some field stars."""
+    ones = np.ones(len(radius))
+    ranges = DensityByMagnitude.split(
+        density, magnitude, 1 - 1 / (1 + density.odds(radius) * ratio), ones
+    )
+    # Each range's own densities now say how the magnitudes differ, so the ratio must not.
+    means = ranges.means(*others)
+    within = ratio / means[np.digitize(magnitude, ranges.limits_mag)]
+    fitted = ranges.refitted(radius, magnitude, within, ones, sky, _STEPS)
+    pairs = zip(fitted.parts, means, strict=True)
+    return replace(fitted, parts=tuple(replace(p, peaks=p.peaks / mean) for p, mean in pairs))

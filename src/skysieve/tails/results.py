@@ -39,11 +39,7 @@ def write_results(method: str, evidence: Evidence, settings: TailsSettings, fold
     simulated = evidence.catalog["simulated"]
     counted = attrgetter(METHODS[method].king_settings)(settings)
     membership, near = Membership.fit(
-        sample.near,
-        evidence.model.score(sample.near),
-        field,
-        tracing,
-        METHODS[method].uses_astrometry,
+        sample, evidence.model, field, tracing, METHODS[method].uses_astrometry
     )
     king = measure_king(sample.near, near.scores, field, counted, settings.king.fit)
     king.save(folder / "king.json")
