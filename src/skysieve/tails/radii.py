@@ -104,7 +104,7 @@ def _radii_of_any_stars(
     for limit in edges[1:][np.searchsorted(brighter, brighter[-1] * np.array(_BRIGHT_SHARES))]:
         bright = coverage.recounted(partial(_brighter_than, limit, stream))
         try:
-            radii = _radii(bright, field_radius, settings)
+            radii = _radii(bright, field_radius, settings, sparse=True)
         except NoClusterError:
             continue
         beyond = (sky.grid.radii_deg() > field_radius) & (sky.coverage > 0)
@@ -118,7 +118,9 @@ def _brighter_than(limit_mag: float, stream: StarStream) -> Iterator[Stars]:
     return (stars[stars.cut_mag < limit_mag] for stars in stream())
 
 
-def _radii(counted: CountedSky, field_radius: float, settings: SampleSettings) -> Radii:
+def _radii(
+    counted: CountedSky, field_radius: float, settings: SampleSettings, sparse: bool = False
+) -> Radii:
     sky, core_counts = counted.sky, counted.core_counts
     grid, counts, coverage = sky.grid, sky.counts, sky.coverage
     core, core_covered, distance = sky.core_grid, sky.core_coverage > 0, grid.radii_deg()
@@ -162,6 +164,8 @@ def _radii(counted: CountedSky, field_radius: float, settings: SampleSettings) -
         )
     wide = np.arange(0, len(seen), 2)
     fading = fading_radius_deg(edges[::2], np.add.reduceat(seen, wide), np.add.reduceat(due, wide))
+    if sparse:  # The profile sinks into the noise long before the cluster ends.
+        fading = max(fading, 1.5 * candidate_radius)
     # Strong tails keep the profile from fading, so the bound core's size sets a limit.
     core_size = float(edges[np.argmax(strength) + 1])
     cluster_radius = round(min(fading, max(3 * core_size, 0.1), field_radius), 3)

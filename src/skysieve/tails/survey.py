@@ -71,16 +71,22 @@ def survey_field(
             radii = radii_from_motion(
                 found.cluster.density.total, found.sky, sky, moving.share, sample
             )
+        elif moving.decisive:
+            raise InputError(
+                f"No cluster stands out at RA {centre.ra:.3f}, Dec {centre.dec:.3f}: no stars that "
+                "move together gather there. Check tails.cluster. For a cluster of very few "
+                "stars, give its pmra and pmdec there. To go by the counts alone, set "
+                "tails.astrometry to false."
+            )
         notes = _motion_notes(found.cluster if found else None, cluster)
     picked_by_motion = True
     if not (radii and moving and moving.share >= _LEAST_MOVING_SHARE):
         try:
             radii = radii_from_counts(stream, coverage, cover, sample)
             picked_by_motion = False
-        except NoClusterError as error:
+        except NoClusterError:
             if radii is None:
-                also = " Nor do any stars that move together gather there." if moving else ""
-                raise InputError(f"{error}{also}") from None
+                raise
     assert radii is not None
 
     wanted = max(radii.field_radius_deg, _CORE_REACH * radii.cluster_radius_deg)

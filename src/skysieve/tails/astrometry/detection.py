@@ -28,8 +28,8 @@ _LEAST_EVIDENCE, _LEAST_GUIDED_EVIDENCE = 13.0, 6.0
 # How far a known motion may be off, in mas/yr and as a share of itself, and still count as known.
 _GUIDE_ERROR_MAS_YR, _GUIDE_ERROR_SHARE = 0.3, 0.03
 _MOST_FITS = 3
-# A hole in the dust also gathers stars, but they are no likelier members than not.
-_LEAST_PURITY = 0.5
+# Under half of the spread in motion of any field.
+_DECISIVE_ERROR_MAS_YR = 1.0
 # Omega Centauri, the hottest cluster on the sky, has 0.8 mas/yr. Nearby ones stay under 2 km/s.
 _MOST_DISPERSION_MAS_YR, _MOST_DISPERSION_KMS = 1.0, 2.0
 # A cluster that the catalogue's edge cuts in half has 0.8. More is some other cluster's outskirts.
@@ -44,6 +44,12 @@ class MovingStars:
     whole_deg: float
     share: float
     """Of all the catalogue's stars, before the thinning."""
+
+    @property
+    def decisive(self) -> bool:
+        """Whether a cluster that stands out in the counts would also show in these motions."""
+        precise = self.stars.extra("pmra_error") < _DECISIVE_ERROR_MAS_YR
+        return bool(self.share * np.mean(precise) > 0.5)
 
     def chance(self, radius_deg: Floats) -> Floats:
         return np.asarray(np.minimum(self.whole_deg / radius_deg, 1) ** 2)
@@ -125,7 +131,6 @@ def _is_cluster(found: Solution, guide: Cluster) -> bool:
     hottest = max(_MOST_DISPERSION_MAS_YR, nearby, 0.05 * np.hypot(*motion.mean[:2]))
     return bool(
         found.evidence > _least_evidence(motion.mean, found.cluster.mean_errors, guide)
-        and found.purity > _LEAST_PURITY
         and motion.spreads[0] < hottest**2
         and found.offset < _MOST_OFFSET
     )

@@ -36,9 +36,7 @@ class Solution:
     cluster: MovingCluster
     sky: RadialSky
     evidence: float
-    """The log likelihood ratio against the same moving stars, spread evenly over the sky."""
-    purity: float
-    """The members' mean membership, by astrometry and position."""
+    """The log likelihood ratio against the same moving stars, spread as the others are."""
     offset: float
     """Of the members' own centre from the given one, in their own half-number radii."""
 
@@ -105,13 +103,14 @@ def fit_clump(
         of_dispersion if mostly[0] else np.nan,
         bool(mostly[1]),
     )
-    plain = density.total.refitted(radius, ratio, counts, sky, steps=30)
-    chance = 1 - 1 / (1 + plain.odds(radius) * ratio)
+    # A hole in the dust gathers stars of every motion. Only what exceeds that is evidence.
+    others = guess.refitted(radius, np.ones(len(radius)), counts * (1.001 - membership), sky, 100)
+    seen = replace(sky, areas_deg2=sky.areas_deg2 * (1 + others.odds(sky.radii_deg)))
+    plain = density.total.refitted(radius, ratio, counts, seen, steps=50)
     return Solution(
         cluster,
         sky,
-        _concentration(plain, radius, ratio, counts, sky) / weight,
-        float(chance**2 @ counts / (chance @ counts + 1e-9)),
+        _concentration(plain, radius, ratio, counts, seen) / weight,
         _offset(np.array(centre.to_plane(stars.ra, stars.dec)), membership * counts),
     )
 
