@@ -16,28 +16,11 @@ from astropy.table import Table
 from skysieve.storage import read_json
 
 # The settings were chosen on these cones, and on no others.
-TUNING = [
-    "am_4",
-    "e_3",
-    "liller_1",
-    "ngc_0288",
-    "ngc_1904",
-    "ngc_2419",
-    "ngc_5272",
-    "ngc_5466",
-    "ngc_5824",
-    "ngc_6171",
-    "ngc_6235",
-    "ngc_6584",
-    "ngc_6717",
-    "ngc_6934",
-    "ngc_7006",
-    "ngc_7099",
-    "palomar_03",
-    "palomar_05",
-    "palomar_11",
-    "terzan_07",
-]
+TUNING = (
+    "am_4", "e_3", "liller_1", "ngc_0288", "ngc_1904", "ngc_2419", "ngc_5272",
+    "ngc_5466", "ngc_5824", "ngc_6171", "ngc_6235", "ngc_6584", "ngc_6717", "ngc_6934",
+    "ngc_7006", "ngc_7099", "palomar_03", "palomar_05", "palomar_11", "terzan_07",
+)  # fmt: skip
 LEAST_MEMBERS, LEAST_KEPT, MOST_STRAYS = 50, 0.95, 0.03
 # "Bulge" is a line of sight through the bulge or the inner disc. Every other cluster is "halo".
 BULGE_LONGITUDE_DEG, BULGE_LATITUDE_DEG = 30, 10
@@ -73,6 +56,7 @@ def score_cluster(folder: Path, cone: Path, published: pd.Series) -> dict[str, o
         members = Table.read(folder / "members.ecsv")
         found = read_json(folder / "summary.json")["astrometry"]
     row = {"where": "bulge" if bulge else "halo", **score_members(members, read_cone(cone))}
+    row |= {"motion_offset": np.nan, "parallax_offset": np.nan}
     if found:
         offsets = [found[axis] - published[axis] for axis in ("pmra", "pmdec")]
         row["motion_offset"] = np.hypot(*offsets)

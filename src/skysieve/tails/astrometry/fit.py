@@ -104,8 +104,8 @@ def fit_clump(
         bool(mostly[1]),
     )
     # A hole in the dust gathers stars of every motion. Only what exceeds that is evidence.
-    others = guess.refitted(radius, np.ones(len(radius)), counts * (1.001 - membership), sky, 100)
-    seen = replace(sky, areas_deg2=sky.areas_deg2 * (1 + others.odds(sky.radii_deg)))
+    rest = guess.refitted(radius, np.ones(len(radius)), counts * (1.001 - membership), sky, 100)
+    seen = replace(sky, areas_deg2=sky.areas_deg2 * (1 + rest.odds(sky.radii_deg)))
     plain = density.total.refitted(radius, ratio, counts, seen, steps=50)
     return Solution(
         cluster,
