@@ -34,7 +34,12 @@ def _jobs(api, config, folder):
         def record(self, wildcards):
             log = getattr(self, "log", "{parcel}").format(**wildcards)
             found = uses(self, wildcards)
-            jobs[self.name, log] = {"rule": self.name, "log": log, "uses": found, **wildcards}
+            jobs[self.name, log] = {
+                "rule": self.name if isinstance(self, Step) else "download",
+                "log": log,
+                "uses": found,
+                **wildcards,
+            }
             return found
 
         return record

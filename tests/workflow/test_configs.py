@@ -9,9 +9,7 @@ import yaml
 from skysieve.config import reference
 from skysieve.config.king import PAPER_EDGES_ARCMIN
 from skysieve.config.run import parse_config
-from skysieve.errors import InputError
-from skysieve.workflow.plan import Plan
-from tests.running import ROOT, changed, rules_in, run_snakemake
+from tests.running import ROOT, rules_in, run_snakemake
 from tests.workflow.tiny import GALAXIES_ONLY, TINY
 
 CONFIGS = [*ROOT.glob("config/*.yaml"), *ROOT.glob("tests/configs/*.yaml")]
@@ -63,9 +61,3 @@ def test_a_bad_override_stops_the_run_before_any_job(tmp_path):
     assert result.returncode
     assert result.stdout.endswith("unknown key. Did you mean `smoothing_arcmin`?\n")
     assert not (tmp_path / "results").exists()
-
-
-def test_a_file_name_that_snakemake_cannot_take_is_refused(tmp_path):
-    (tmp_path / "stars{1}.csv").touch()
-    with pytest.raises(InputError, match="braces"):
-        Plan(parse_config(changed(TINY, {"tails.catalog": str(tmp_path / "*.csv")})))

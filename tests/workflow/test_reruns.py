@@ -17,7 +17,7 @@ PREDICTION = {"describe_galaxies", "write_redshifts", "plot_redshifts"}
 
 
 def due(folder, config, *arguments, **options):
-    return rules_in(run_snakemake(folder, config, "--dry-run", *arguments, **options))
+    return rules_in(run_snakemake(folder, config, *arguments, "--dry-run", **options))
 
 
 def test_a_second_run_does_nothing(finished, base):
@@ -136,3 +136,15 @@ def test_after_a_series_of_changes_the_outputs_are_a_clean_runs(finished, base):
     assert all(
         f"{RESULTS}/{name}".startswith(tuple(named)) for name in found.keys() - base.checksums
     )
+
+
+def test_a_file_is_read_and_watched_though_its_name_looks_like_a_wildcard(finished):
+    galaxies = pq.read_table(finished / RESULTS / "simulated" / "training.parquet")
+    config = changed(TINY, {"photoz.predict": "new*.parquet"})
+    target = f"{RESULTS}/photoz/mixture/redshifts.parquet"
+    for name in ("new{1}.parquet", "new<u>.parquet"):
+        pq.write_table(galaxies[:10], finished / name)
+    run_snakemake(finished, config, target)
+    assert pq.read_metadata(finished / target).num_rows == 20
+    pq.write_table(galaxies[:5], finished / "new<u>.parquet")
+    assert due(finished, config, target) == {"write_redshifts"}

@@ -1,5 +1,6 @@
 """Galaxy catalogues, streamed row for row."""
 
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Self
@@ -279,6 +280,9 @@ class GalaxyCatalog:
     def describe(self) -> dict[str, Any]:
         """Return `bands`, `kinds`, `mapping`, `notes` and `files` (with checksums) for JSON."""
         files = [describe_file(part.file.path) for part in self._files]
+        # The notes name the lines of a text file that are left out, once it has been read through.
+        for file in (part.file for part in self._files if part.file.table.untyped):
+            deque(file.stream(file.names[:1]), maxlen=0)
         names = ("bands", "kinds", "mapping", "notes")
         return {name: getattr(self, name) for name in names} | {"files": files}
 

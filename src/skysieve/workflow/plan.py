@@ -1,7 +1,6 @@
 """A run's targets, files and downloads, known before any job starts."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +9,6 @@ from typing import Any
 from skysieve.catalog.archives.planning import DownloadPlan
 from skysieve.catalog.files import expand_paths
 from skysieve.config.run import Config
-from skysieve.errors import InputError
 from skysieve.photoz.catalogs import galaxy_files
 from skysieve.tails.methods import METHODS
 from skysieve.tails.target import Target, plan_targets
@@ -18,14 +16,6 @@ from skysieve.tails.target import Target, plan_targets
 
 def _files(pattern: str | None, key: str) -> list[str]:
     return expand_paths([pattern], key) if pattern else []
-
-
-def _refuse_braces(files: Sequence[str]) -> None:
-    if braced := [file for file in files if re.search(r"{.*}", file)]:
-        raise InputError(
-            f"Snakemake would take the braces in {braced[0]} for a wildcard. Rename the file, or "
-            "link to it under another name."
-        )
 
 
 @dataclass(frozen=True)
@@ -68,8 +58,6 @@ class Plan:
             for key in (key for key in ("training", "predict") if getattr(photoz, key)):
                 self.galaxies[key], download = galaxy_files(key, photoz)
                 self._downloads.append((key, download))
-        for files in (*self.galaxies.values(), *(t.stars.files for t in self.targets.values())):
-            _refuse_braces(files)
 
     @cached_property
     def resolved(self) -> dict[str, dict[str, Any]]:

@@ -15,6 +15,9 @@ from skysieve.workflow.stamps import SUFFIX, Stamp, digest
 
 Request = Callable[[Any, Iterable[str], int], int]
 
+# Snakemake would expand these in an input's name. The stamp alone then watches the file.
+_SNAKEMAKE_SYNTAX = re.compile(r"[{}]|<\w+>")
+
 
 @dataclass
 class Workshop:
@@ -128,4 +131,5 @@ class Step:
         workshop, current = self.workshop, self.is_current(wildcards)
         workshop.checked[self.stamp(wildcards)] = current
         now = workshop.ancient(workshop.now) if current else workshop.now
-        return [*_evaluated(self.files, wildcards), now]
+        files = _evaluated(self.files, wildcards)
+        return [*(file for file in files if not _SNAKEMAKE_SYNTAX.search(file)), now]
