@@ -1,7 +1,7 @@
 INJECTED = range(len(TAILS.injection.densities_per_deg or TAILS.injection.sigmas))
 FILTERS = ["likelihood-ratio", "matched-filter"]
 VALIDATION = f"{RESULTS}/validation"
-VALIDATION_SEEDS = range(5)
+VALIDATION_SEEDS = range(7000, 7005)  # The study's own: never test, tune or fix on them.
 
 step = Step(
     WORKSHOP,

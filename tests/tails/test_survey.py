@@ -5,10 +5,10 @@ from skysieve.catalog.stars import Stars
 from skysieve.config.tails import Cluster, FootprintSettings, SampleSettings
 from skysieve.errors import InputError
 from skysieve.simulate.populations import M13
+from skysieve.simulate.stars.clusters import even_tail
 from skysieve.simulate.validation.mocks import (
     CENTRE,
     FIELD_PER_DEG2,
-    MockTail,
     as_stars,
     mock_stars,
 )
@@ -55,7 +55,7 @@ def test_a_round_decoy_is_masked_though_the_noise_around_it_is_lopsided():
 
 
 def test_a_dense_tail_is_not_masked():
-    tail = MockTail(Track.arc(60, 3, 0.05), per_deg=300, width_deg=0.08)
+    tail = even_tail(Track.arc(60, 3, 0.05), per_deg=300, width_deg=0.08)
     stars = mock_stars(np.random.default_rng(2), (7, 5), [tail], field_per_deg2=500, decoy=False)
     assert survey_field(lambda: [stars], CENTRE).overdensities == ()
 

@@ -12,7 +12,8 @@ from skysieve.config.tails import (
     LikelihoodRatioSettings,
     TracingSettings,
 )
-from skysieve.simulate.validation.mocks import MockTail, mock_stars, survey
+from skysieve.simulate.stars.clusters import even_tail
+from skysieve.simulate.validation.mocks import mock_stars, survey
 from skysieve.simulate.validation.searches import (
     Scale,
     null_summary,
@@ -29,8 +30,8 @@ from skysieve.tails.tracing.excess import subtract_background, to_sigma
 from skysieve.tails.tracing.injection import detection_limit, measure_completeness
 
 SCALE = Scale(size_deg=(10, 4.5), field_per_deg2=3000)
-EAST = MockTail(Track.arc(80, 4.4, 0.04), per_deg=260, width_deg=0.12)
-WEST = MockTail(Track.arc(255, 3.0, 0.0), per_deg=180, width_deg=0.15)
+EAST = even_tail(Track.arc(80, 4.4, 0.04), per_deg=260, width_deg=0.12)
+WEST = even_tail(Track.arc(255, 3.0, 0.0), per_deg=180, width_deg=0.15)
 
 
 @pytest.fixture(scope="module")
@@ -96,7 +97,7 @@ def test_a_hole_is_crossed_and_is_no_gap(model):
 
 def test_a_real_gap_and_a_real_clump_are_found(model):
     def stretch(start, end, per_deg):
-        return MockTail(Track(*EAST.track.at(np.linspace(start, end, 20))), per_deg, 0.12)
+        return even_tail(Track(*EAST.track.at(np.linspace(start, end, 20))), per_deg, 0.12)
 
     parts = [stretch(0, 1.3, 400), stretch(1.9, 4.4, 400), stretch(3.0, 3.3, 700)]
     (tail,) = search_mock(mock(parts), model, 0)[0].tails
@@ -105,7 +106,7 @@ def test_a_real_gap_and_a_real_clump_are_found(model):
 
 
 def test_a_tail_that_leaves_the_footprint_gets_a_lower_limit(model):
-    tails = search_mock(mock([replace(EAST, track=Track.arc(80, 9, 0)), WEST]), model, 0)[0].tails
+    tails = search_mock(mock([even_tail(Track.arc(80, 9, 0), 260, 0.12), WEST]), model, 0)[0].tails
     assert {tail.name: tail.length_is_lower_limit for tail in tails} == {
         "east": True,
         "west": False,
@@ -113,7 +114,7 @@ def test_a_tail_that_leaves_the_footprint_gets_a_lower_limit(model):
 
 
 def test_a_lone_clump_is_not_a_tail(model):
-    clump = MockTail(
+    clump = even_tail(
         Track(np.array([1.2, 1.35]), np.array([0.3, 0.3])), per_deg=600, width_deg=0.07
     )
     tracing, excess, field = search_mock(mock([clump]), model, 0)

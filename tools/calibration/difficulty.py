@@ -114,17 +114,16 @@ class TailStrength:
 def tail_strength(turnoff: Patch, name: str) -> TailStrength:
     """Count turn-off stars along a tail and beside it, over the sky that the real file covers."""
     tail = next(each for each in TAILS if each.name == name)
-    tree, (first, last) = KDTree(np.column_stack(tail.track)), TAIL_STRETCH_DEG[name]
-    dx, dy = map(np.gradient, tail.track)
+    track = tail.track.x, tail.track.y
+    tree, (first, last) = KDTree(np.column_stack(track)), TAIL_STRETCH_DEG[name]
+    dx, dy = map(np.gradient, track)
 
     def offsets(x: Floats, y: Floats) -> Floats:
         distance, nearest = tree.query(np.c_[x, y], distance_upper_bound=_OFF_TAIL_DEG[1])
         along = np.r_[tail.distance_deg, np.inf][nearest]
         keep = (along > first) & (along < last) & _compared(x, y)
         x, y, nearest = x[keep], y[keep], nearest[keep]
-        side = dx[nearest] * (y - tail.track[1][nearest]) - dy[nearest] * (
-            x - tail.track[0][nearest]
-        )
+        side = dx[nearest] * (y - track[1][nearest]) - dy[nearest] * (x - track[0][nearest])
         return np.asarray(np.sign(side) * distance[keep])
 
     step = 0.025

@@ -20,27 +20,12 @@ import pyarrow.parquet as pq
 from skysieve.arrays import Bools, Floats
 from skysieve.config.simulation import SimulatedStars
 from skysieve.errors import InputError
+from skysieve.simulate.stars.area import PIXEL_DEG, Area
 from skysieve.simulate.stars.clusters import M5_CLUSTER, PAL5_CLUSTER, TAILS, TrueTail
-from skysieve.simulate.stars.conditions import (
-    COLUMNS,
-    M5_PLANE,
-    PAL5_PLANE,
-    PIXEL_DEC,
-    PIXEL_DEG,
-    PIXEL_RA,
-    ROWS,
-    Conditions,
-    pixel_of,
-)
-from skysieve.simulate.stars.sources import (
-    COMPONENTS,
-    Layer,
-    Sources,
-    detected,
-    draw_cluster_stars,
-    field_layers,
-    measure,
-)
+from skysieve.simulate.stars.conditions import AREA, COLUMNS, M5_PLANE, PAL5_PLANE, ROWS, Conditions
+from skysieve.simulate.stars.measurement import detected, measure
+from skysieve.simulate.stars.pal5 import pal5_scene
+from skysieve.simulate.stars.scene import Scene, Sources
 from skysieve.sky.projection import Projection
 from skysieve.storage import PathLike
 
@@ -64,33 +49,34 @@ class Survey:
     def conditions(self) -> Conditions:
         return Conditions.draw(self._rng(_CONDITIONS))
 
+    @cached_property
+    def scene(self) -> Scene:
+        return pal5_scene(self.settings, self.conditions, self._passes)
+
     @property
     def projection(self) -> Projection:
         """The plane about the cluster, wherever it has been moved to."""
-        return Projection(*self.settings.moved_to) if self.settings.moved_to else PAL5_PLANE
+        return self.scene.moved_to or PAL5_PLANE
 
     def covers(self, ra: Floats, dec: Floats) -> Bools:
         """Whether the catalogue covers each of these positions."""
         if self.settings.moved_to:
             ra, dec = PAL5_PLANE.to_sky(*self.projection.to_plane(ra, dec))
-        return self._in_box(ra, dec) & self.conditions.covers(ra, dec)
+        return self._in_box(ra, dec) & self.scene.covers(ra, dec)
 
     def batches(self, threads: int = 1) -> Iterator[Tables]:
         """Yield the catalogue patch by patch, each with its sources' true components."""
         settings = self.settings
-        layers = list(field_layers(settings.density / self._passes, settings.galaxies))
-        members = draw_cluster_stars(
-            settings.density, settings.tail_strength, self.conditions, self._rng(_CLUSTERS)
-        )
+        members = self.scene.draw_groups(self._rng(_CLUSTERS))
         rows, columns = (
             range(first // _PATCH_PIXELS, last // _PATCH_PIXELS + 1)
-            for first, last in pixel_of(np.array(settings.ra), np.array(settings.dec))
+            for first, last in AREA.pixel_of(np.array(settings.ra), np.array(settings.dec))
         )
         patches, empty = list(product(rows, columns, range(self._passes))), True
         with ThreadPoolExecutor(threads) as pool:
             for start in range(0, len(patches), threads):
                 group = patches[start : start + threads]
-                for tables in pool.map(lambda patch: self._patch(patch, layers, members), group):
+                for tables in pool.map(lambda patch: self._patch(patch, members), group):
                     if tables and len(tables[0]):
                         empty = False
                         yield tables
@@ -129,9 +115,9 @@ class Survey:
         """Return what was put in. Star counts are those expected to pass the usual cuts."""
         density, centre = self.settings.density, self.projection
         holes, boxes = self.conditions.holes.circles, self.conditions.holes.boxes
-        m5_ra, m5_dec = self._moved(np.array(M5_PLANE.ra), np.array(M5_PLANE.dec))
-        hole_ra, hole_dec = self._moved(holes[:, 0], holes[:, 1])
-        corner_ra, corner_dec = self._moved(boxes[:, [0, 1, 1, 0]], boxes[:, [2, 2, 3, 3]])
+        m5_ra, m5_dec = self.scene.moved(np.array(M5_PLANE.ra), np.array(M5_PLANE.dec))
+        hole_ra, hole_dec = self.scene.moved(holes[:, 0], holes[:, 1])
+        corner_ra, corner_dec = self.scene.moved(boxes[:, [0, 1, 1, 0]], boxes[:, [2, 2, 3, 3]])
         return {
             "simulated": True,
             "seed": self.seed,
@@ -149,7 +135,7 @@ class Survey:
 
     def _tail_truth(self, tail: TrueTail) -> dict[str, Any]:
         every = slice(None, None, 5)
-        ra, dec = self.projection.to_sky(*(axis[every] for axis in tail.track))
+        ra, dec = self.projection.to_sky(tail.track.x[every], tail.track.y[every])
         strength = self.settings.density * self.settings.tail_strength
         return {
             "name": tail.name,
@@ -174,44 +160,38 @@ class Survey:
     def _rng(self, *stream: int) -> np.random.Generator:
         return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=stream))
 
-    def _moved(self, ra: Floats, dec: Floats) -> tuple[Floats, Floats]:
-        # Two azimuthal planes differ only by a rigid rotation of the sphere.
-        if self.settings.moved_to:
-            return self.projection.to_sky(*PAL5_PLANE.to_plane(ra, dec))
-        return ra, dec
-
     def _in_box(self, ra: Floats, dec: Floats) -> Bools:
-        (west, east), (south, north) = self.settings.ra, self.settings.dec
-        return (ra >= west) & (ra < east) & (dec >= south) & (dec < north)
+        return Area(self.settings.ra, self.settings.dec).contains(ra, dec)
 
-    def _patch(
-        self, patch: tuple[int, int, int], layers: list[Layer], members: Sources
-    ) -> Tables | None:
+    def _patch(self, patch: tuple[int, int, int], members: Sources) -> Tables | None:
         row, column, turn = patch
-        conditions, number = self.conditions, (turn * ROWS + row) * COLUMNS + column
+        scene, conditions = self.scene, self.conditions
+        number = (turn * ROWS + row) * COLUMNS + column
         rows, columns = np.indices((_PATCH_PIXELS, _PATCH_PIXELS)).reshape(2, -1)
         rows, columns = rows + row * _PATCH_PIXELS, columns + column * _PATCH_PIXELS
         corners = np.array([[-1], [1]]) * PIXEL_DEG / 2
-        seen = conditions.scanned(PIXEL_RA[0, columns] - PIXEL_DEG, PIXEL_DEC[rows, 0] + corners)
+        ra, dec = AREA.centres(rows, columns)
+        seen = scene.outline(ra - PIXEL_DEG, dec + corners)
         rows, columns = rows[seen.any(axis=0)], columns[seen.any(axis=0)]
         if not len(rows):
             return None
 
         rng = self._rng(_FIELD, number)
-        member_row, member_column = pixel_of(members.ra, members.dec)
+        member_row, member_column = AREA.pixel_of(members.ra, members.dec)
         here = (member_row // _PATCH_PIXELS == row) & (member_column // _PATCH_PIXELS == column)
         here &= np.arange(len(members)) % self._passes == turn
-        field = [layer.draw(rows, columns, conditions, rng) for layer in layers]
-        sources = Sources.concatenate([*field, members.where(here)])
+        sources = Sources.concatenate([*scene.draw_field(rows, columns, rng), members.where(here)])
+        found = detected(sources, conditions, rng) & scene.covers(sources.ra, sources.dec)
         # Shuffled before they are numbered, so that neither order nor id tells the component.
-        sources = sources[rng.permutation(np.flatnonzero(detected(sources, conditions, rng)))]
+        sources = sources[rng.permutation(np.flatnonzero(found))]
         ids = _FIRST_ID + number * _IDS_PER_PATCH + np.arange(len(sources))
 
-        ra, dec = self._moved(sources.ra, sources.dec)
+        ra, dec = scene.moved(sources.ra, sources.dec)
+        is_galaxy = sources.component == scene.components.index("galaxy")
         catalog = pa.table(
-            {"objID": ids, "ra": ra, "dec": dec, **measure(sources, conditions, rng)}
+            {"objID": ids, "ra": ra, "dec": dec, **measure(sources, is_galaxy, conditions, rng)}
         )
-        component = pa.DictionaryArray.from_arrays(sources.component, COMPONENTS)
+        component = pa.DictionaryArray.from_arrays(sources.component, scene.components)
         components = pa.table({"objID": ids, "component": component})
         inside = self._in_box(sources.ra, sources.dec)
         if inside.all():

@@ -1,1 +1,1 @@
-"""The parts of the star simulator, which the survey and the validation fields are drawn from."""
+"""The star simulator. A `Scene` says what is on the sky, and draws it."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from skysieve.arrays import Floats
 from skysieve.simulate.stars.conditions import PAL5_PLANE
+from skysieve.sky.track import Track
 
 _STEP_DEG = 0.01
 
@@ -33,30 +34,19 @@ class KingCluster:
 @dataclass(frozen=True)
 class TrueTail:
     name: str
-    knots: tuple[tuple[float, float], ...]
-    """RA and Dec along the track, outward from the cluster."""
+    track: Track
+    """Runs outward from the cluster, with a node at each `distance_deg`."""
     profile: tuple[tuple[float, float, float], ...]
     """Rows of distance along the track (deg), stars per degree, and Gaussian width (deg)."""
     clumps: tuple[tuple[float, float, float], ...]
     """Rows of distance (deg), Gaussian length (deg), and relative excess; negative for a gap."""
     main_length_deg: float
     """Where the bright part ends and the faint extension begins."""
-    fainter_mag_per_deg: float
+    fainter_mag_per_deg: float = 0.0
 
     @cached_property
     def distance_deg(self) -> Floats:
-        return np.arange(0, self.profile[-1][0] + _STEP_DEG / 2, _STEP_DEG)
-
-    @cached_property
-    def track(self) -> tuple[Floats, Floats]:
-        """The plane x and y at each `distance_deg`."""
-        points = np.column_stack(PAL5_PLANE.to_plane(*np.transpose(self.knots)))
-        for _ in range(4):  # Cutting corners (Chaikin 1974) rounds the polygon off.
-            cuts = np.stack([3 * points[:-1] + points[1:], points[:-1] + 3 * points[1:]], 1) / 4
-            points = np.r_[points[:1], cuts.reshape(-1, 2), points[-1:]]
-        along = np.r_[0, np.cumsum(np.hypot(*np.diff(points, axis=0).T))]
-        x, y = (np.interp(self.distance_deg, along, axis) for axis in points.T)
-        return x, y
+        return np.linspace(0, self.profile[-1][0], len(self.track.x))
 
     @property
     def width_deg(self) -> Floats:
@@ -81,12 +71,34 @@ class TrueTail:
         density = self.stars_per_deg
         within = np.r_[0, np.cumsum(density[1:] + density[:-1])]
         along = np.interp(rng.random(n), within / within[-1], self.distance_deg)
+        nodes = self.track.x, self.track.y
         x, y, width, dx, dy = (
             np.interp(along, self.distance_deg, values)
-            for values in (*self.track, self.width_deg, *map(np.gradient, self.track))
+            for values in (*nodes, self.width_deg, *map(np.gradient, nodes))
         )
         across = width * rng.standard_normal(n) / np.hypot(dx, dy)
         return x - across * dy, y + across * dx, along
+
+
+def _marks_deg(length_deg: float) -> Floats:
+    return np.linspace(0, length_deg, max(round(length_deg / _STEP_DEG), 1) + 1)
+
+
+def even_tail(track: Track, per_deg: float, width_deg: float) -> TrueTail:
+    """Return a tail of one density and width along the whole of any track."""
+    length = track.length_deg
+    profile = (0, per_deg, width_deg), (length, per_deg, width_deg)
+    return TrueTail("even", Track(*track.at(_marks_deg(length))), profile, (), length)
+
+
+def _track_through(knots: tuple[tuple[float, float], ...], length_deg: float) -> Track:
+    """Return the start of a smooth track past these RAs and Decs, in Pal 5's plane."""
+    points = np.column_stack(PAL5_PLANE.to_plane(*np.transpose(knots)))
+    for _ in range(4):  # Cutting corners (Chaikin 1974) rounds the polygon off.
+        cuts = np.stack([3 * points[:-1] + points[1:], points[:-1] + 3 * points[1:]], 1) / 4
+        points = np.r_[points[:1], cuts.reshape(-1, 2), points[-1:]]
+    along = np.r_[0, np.cumsum(np.hypot(*np.diff(points, axis=0).T))]
+    return Track(*(np.interp(_marks_deg(length_deg), along, axis) for axis in points.T))
 
 
 # The radii are typical of fits to Pal 5's SDSS stars. With the roots of the tails, 950 members lie
@@ -100,19 +112,22 @@ M5_CLUSTER = KingCluster(core_radius_arcmin=0.44, tidal_radius_arcmin=23.6, star
 TAILS = (
     TrueTail(
         "north-east",
-        knots=(
-            (229.022, -0.112),
-            (229.09, 0.13),
-            (229.32, 0.36),
-            (229.67, 0.61),
-            (230.79, 1.42),
-            (231.93, 2.20),
-            (233.11, 2.92),
-            (234.37, 3.52),
-            (235.75, 3.94),
-            (237.57, 4.94),
-            (239.55, 5.71),
-            (242.09, 6.75),
+        _track_through(
+            (
+                (229.022, -0.112),
+                (229.09, 0.13),
+                (229.32, 0.36),
+                (229.67, 0.61),
+                (230.79, 1.42),
+                (231.93, 2.20),
+                (233.11, 2.92),
+                (234.37, 3.52),
+                (235.75, 3.94),
+                (237.57, 4.94),
+                (239.55, 5.71),
+                (242.09, 6.75),
+            ),
+            length_deg=14.5,
         ),
         profile=(
             (0.0, 0, 0.05),
@@ -137,15 +152,18 @@ TAILS = (
     ),
     TrueTail(
         "south-west",
-        knots=(
-            (229.022, -0.112),
-            (228.95, -0.35),
-            (228.68, -0.60),
-            (228.26, -1.01),
-            (227.19, -1.90),
-            (226.21, -2.92),
-            (225.27, -4.00),
-            (224.50, -5.00),
+        _track_through(
+            (
+                (229.022, -0.112),
+                (228.95, -0.35),
+                (228.68, -0.60),
+                (228.26, -1.01),
+                (227.19, -1.90),
+                (226.21, -2.92),
+                (225.27, -4.00),
+                (224.50, -5.00),
+            ),
+            length_deg=6.5,
         ),
         profile=(
             (0.0, 0, 0.05),

@@ -1,4 +1,4 @@
-"""The simulated sky and survey: footprint, holes, dust, depth and the field's gradients."""
+"""The built-in survey's sky: footprint, holes, dust, depth and the field's gradients."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -7,17 +7,17 @@ import numpy as np
 
 from skysieve.arrays import Bools, Floats, Ints
 from skysieve.config.simulation import SURVEY_DEC, SURVEY_RA
-from skysieve.simulate.stars.holes import Holes
+from skysieve.simulate.stars.area import PIXEL_DEG, Area, HoleKind, Holes
 from skysieve.simulate.stars.photometry import EXTINCTION, R_BAND, REFERENCE_EBV
 from skysieve.sky.projection import Projection, separation_deg
 
 PAL5_PLANE = Projection(229.022, -0.112)
 M5_PLANE = Projection(229.638, 2.081)
 
-PIXEL_DEG = 0.05
-ROWS, COLUMNS = (round((high - low) / PIXEL_DEG) for low, high in (SURVEY_DEC, SURVEY_RA))
-PIXEL_RA = SURVEY_RA[0] + (np.arange(COLUMNS)[np.newaxis, :] + 0.5) * PIXEL_DEG
-PIXEL_DEC = SURVEY_DEC[0] + (np.arange(ROWS)[:, np.newaxis] + 0.5) * PIXEL_DEG
+AREA = Area(SURVEY_RA, SURVEY_DEC)
+ROWS, COLUMNS = AREA.shape
+PIXEL_RA, PIXEL_DEC = AREA.centres(*np.indices(AREA.shape, sparse=True))
+_AT_CLUSTER = AREA.pixel_of(np.array(PAL5_PLANE.ra), np.array(PAL5_PLANE.dec))
 
 _GALACTIC_POLE = (192.859, 27.128)
 # SDSS scans stripes 2.5 deg wide, each of twelve camera columns. Stripe 0 is on the equator.
@@ -39,15 +39,6 @@ _BRIGHT_STARS_PER_DEG2 = 0.5
 _FIXED_HOLES = ((M5_PLANE.ra, M5_PLANE.dec, 0.085), (232.33, 2.5, 0.14))
 
 
-def pixel_of(ra: Floats, dec: Floats) -> tuple[Ints, Ints]:
-    row = ((dec - SURVEY_DEC[0]) / PIXEL_DEG).astype(np.intp)
-    column = ((ra - SURVEY_RA[0]) / PIXEL_DEG).astype(np.intp)
-    return np.clip(row, 0, ROWS - 1), np.clip(column, 0, COLUMNS - 1)
-
-
-_AT_CLUSTER = pixel_of(np.array(PAL5_PLANE.ra), np.array(PAL5_PLANE.dec))
-
-
 def _random_field(rng: np.random.Generator, slope: float, largest_deg: float) -> Floats:
     """Return a Gaussian image of unit variance, with a power-law spectrum."""
     frequency = np.hypot(
@@ -66,7 +57,7 @@ def _scanline(ra: Floats, dec: Floats) -> Ints:
 
 @dataclass(frozen=True)
 class Conditions:
-    """Images are indexed by `pixel_of`. Coordinates are those before any move."""
+    """The images are of `AREA`. Coordinates are those before any move."""
 
     east_ends: Floats
     """The RA at which each scan line stops."""
@@ -120,24 +111,9 @@ class Conditions:
         inside = (ra >= SURVEY_RA[0]) & (dec > _SOUTH_EDGE_DEC) & (dec < SURVEY_DEC[1])
         return inside & (ra < self.east_ends[_scanline(ra, dec)])
 
-    def covers(self, ra: Floats, dec: Floats) -> Bools:
-        """Whether each point is within the outline and outside every hole."""
-        scanned = self.scanned(ra, dec)
-        return scanned & self.holes.spare(ra, dec) if scanned.any() else scanned
-
 
 def _draw_holes(rng: np.random.Generator) -> Holes:
-    """Scatter holes over the survey, but not on the cluster."""
-
-    def positions(count: int, clearance_deg: float) -> tuple[Floats, Floats]:
-        ra, dec = rng.uniform(*SURVEY_RA, count), rng.uniform(*SURVEY_DEC, count)
-        clear = PAL5_PLANE.distance_deg(ra, dec) > clearance_deg
-        return ra[clear], dec[clear]
-
-    ra, dec = positions(round(_BRIGHT_STARS_PER_DEG2 * ROWS * COLUMNS * PIXEL_DEG**2), 0.45)
-    radii = np.minimum(0.02 * (1 + rng.pareto(1.8, len(ra))), 0.2)
-    round_holes = np.r_[np.array(_FIXED_HOLES), np.c_[ra, dec, radii]]
-    ra, dec = positions(40, 1.0)
-    half_length, half_width = 0.075 * rng.integers(1, 8, len(ra)), _STRIPE_DEG / _SCANLINES / 2
-    boxes = np.c_[ra - half_length, ra + half_length, dec - half_width, dec + half_width]
-    return Holes(round_holes, boxes, separation_deg)
+    count = round(_BRIGHT_STARS_PER_DEG2 * ROWS * COLUMNS * PIXEL_DEG**2)
+    bright_stars = HoleKind(count, 0.45, lambda n: np.minimum(0.02 * (1 + rng.pareto(1.8, n)), 0.2))
+    lost_frames = HoleKind(40, 1.0, lambda n: 0.075 * rng.integers(1, 8, n))
+    return Holes.draw(AREA, PAL5_PLANE, bright_stars, lost_frames, rng, _FIXED_HOLES)

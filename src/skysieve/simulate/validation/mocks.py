@@ -1,11 +1,10 @@
-"""Quick fields from the simulator's parts: a cluster, a sloping field, holes, a decoy and tails.
+"""Scenes for validation: a cluster, a sloping field, holes, a decoy and tails of any shape.
 
-Unlike the survey, they have even tails of any shape, and no dust, depth or catalogue to cut.
+They have no dust, depth or catalogue to cut, so their populations' densities are exact.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -13,11 +12,12 @@ from skysieve.arrays import Floats
 from skysieve.catalog.stars import Stars
 from skysieve.config.tails import Cluster, SampleSettings
 from skysieve.simulate.populations import FIELD, PAL5
-from skysieve.simulate.stars.clusters import KingCluster
-from skysieve.simulate.stars.holes import Holes
+from skysieve.simulate.stars.area import Area, HoleKind, Holes
+from skysieve.simulate.stars.clusters import KingCluster, TrueTail
+from skysieve.simulate.stars.conditions import PAL5_PLANE
 from skysieve.simulate.stars.photometry import BANDS, R_BAND, Population
+from skysieve.simulate.stars.scene import Layer, Scene, StarGroup
 from skysieve.sky.projection import Projection
-from skysieve.sky.track import Track
 from skysieve.tails.field import Field
 from skysieve.tails.sample import Sample, draw_sample
 from skysieve.tails.survey import survey_field
@@ -25,85 +25,84 @@ from skysieve.tails.survey import survey_field
 # Within 0.13 deg of Pal 5, SDSS has about 950 members and 570 field stars.
 FIELD_PER_DEG2 = 10_740.0
 CLUSTER = KingCluster(core_radius_arcmin=3.6, tidal_radius_arcmin=10.0, stars=970)
-CENTRE = Cluster(ra=229.022, dec=-0.112)
-_POOL_STARS = 1_000_000
-_RED = 1.0
-
-
-@dataclass(frozen=True)
-class MockTail:
-    track: Track
-    per_deg: float
-    width_deg: float
+CENTRE = Cluster(ra=PAL5_PLANE.ra, dec=PAL5_PLANE.dec)
+# Red and blue stars, parted at g - r = 1, slope in different directions. A few of each branch
+# cross that line, so this slope gives the colours at least the contrast of two pure slopes of 4%.
+_SLOPE_PER_DEG = 0.047
+_RED_AND_BLUE = [
+    Population(tuple(each for each in FIELD.branches if (each.knots[-1][3] > 1) == red))
+    for red in (True, False)
+]
+# Holes and the decoy keep this far from the cluster, and within this share of each side.
+_CLEARANCE_DEG, _INNER_SHARE = 0.9, 0.9
 
 
 def as_stars(mags: Floats, ra: Floats, dec: Floats) -> Stars:
     return Stars(BANDS, ra, dec, mags, mags[:, R_BAND], np.full(len(ra), np.nan, np.float32))
 
 
-@cache
-def _field_pool() -> Floats:
-    return FIELD.sample(_POOL_STARS, np.random.default_rng(0))
+def _sloping_field(area: Area, per_deg2: float, rng: np.random.Generator) -> list[Layer]:
+    x, y = PAL5_PLANE.to_plane(*area.centres(*np.indices(area.shape, sparse=True)))
+    return [
+        Layer(
+            "field",
+            stars,
+            per_deg2 * stars.total / FIELD.total,
+            np.exp(_SLOPE_PER_DEG * (np.sin(angle) * x + np.cos(angle) * y)),
+        )
+        for stars, angle in zip(_RED_AND_BLUE, rng.uniform(0, 2 * np.pi, 2), strict=True)
+    ]
 
 
-def _sloping_field(
-    size_deg: tuple[float, float], per_deg2: float, rng: np.random.Generator
-) -> tuple[Floats, Floats, Floats]:
-    """Red disc stars and blue halo stars slope in different directions, by 4% per degree."""
-    slopes = 0.04 * np.exp(1j * rng.uniform(0, 2 * np.pi, 2))
-    ceiling = np.exp(0.04 * np.hypot(*size_deg) / 2)
-    count = rng.poisson(per_deg2 * ceiling * np.prod(size_deg))
-    x, y = (rng.uniform(-side / 2, side / 2, count) for side in size_deg)
-    mags = _field_pool()[rng.integers(_POOL_STARS, size=count)]
-    slope = slopes[(mags[:, 1] - mags[:, 2] > _RED).astype(int)]
-    keep = rng.random(count) * ceiling < np.exp(slope.real * x + slope.imag * y)
-    return x[keep], y[keep], mags[keep]
+def _holes(inner: Area, field_deg2: float, rng: np.random.Generator) -> Holes:
+    """On average, one for each whole 10 square degrees, after those near the cluster are lost."""
+    clear_share = 1 - np.pi * _CLEARANCE_DEG**2 / (_INNER_SHARE**2 * max(field_deg2, 10))
+    circles, boxes = rng.poisson(field_deg2 // 10 / clear_share * np.array([0.6, 0.4]))
+    bright_stars = HoleKind(circles, _CLEARANCE_DEG, lambda n: rng.uniform(0.04, 0.25, n))
+    lost_frames = HoleKind(boxes, _CLEARANCE_DEG, lambda n: rng.uniform(0.11, 0.63, n))
+    return Holes.draw(inner, PAL5_PLANE, bright_stars, lost_frames, rng)
 
 
-def _place(size_deg: tuple[float, float], clearance_deg: float, rng: np.random.Generator) -> Floats:
-    while True:
-        place = rng.uniform(-0.45, 0.45, 2) * size_deg
-        if np.hypot(*place) > clearance_deg:
-            return np.asarray(place)
+def _decoy(inner: Area, population: Population, rng: np.random.Generator) -> StarGroup:
+    ra, dec = inner.places(1000, PAL5_PLANE, _CLEARANCE_DEG, rng)
+    core = rng.uniform(1.5, 5)
+    shape = KingCluster(core, 4 * core, 60 * 50 ** rng.random())
+    return StarGroup("decoy", population, shape, Projection(ra[0], dec[0]))
 
 
-def _draw_holes(size_deg: tuple[float, float], rng: np.random.Generator) -> Holes:
-    circles, boxes = [], []
-    for _ in range(int(np.prod(size_deg) / 10)):
-        x, y = _place(size_deg, 0.9, rng)
-        if rng.random() < 0.6:
-            circles.append((x, y, rng.uniform(0.04, 0.25)))
-        else:
-            half_length = rng.uniform(0.1, 0.6)
-            boxes.append((x - half_length, x + half_length, y - 0.11, y + 0.11))
-    return Holes(np.array(circles), np.array(boxes))
-
-
-def mock_stars(
+def mock_scene(
     rng: np.random.Generator,
     size_deg: tuple[float, float],
-    tails: Sequence[MockTail] = (),
+    tails: Sequence[TrueTail] = (),
     population: Population = PAL5,
     field_per_deg2: float = FIELD_PER_DEG2,
     decoy: bool = True,
     centre: Cluster = CENTRE,
-) -> Stars:
+) -> Scene:
     """The decoy is a second cluster of the same population, with 60 to 3,000 stars."""
-    places = [CLUSTER.offsets_deg(rng.poisson(CLUSTER.stars), rng)]
-    places += [tail.track.scatter(0, tail.per_deg, tail.width_deg, rng) for tail in tails]
+    width, height = size_deg
+    area = Area.around(PAL5_PLANE, width, height)
+    inner = Area.around(PAL5_PLANE, _INNER_SHARE * width, _INNER_SHARE * height)
+    groups = [StarGroup("cluster", population, CLUSTER, PAL5_PLANE)]
+    groups += [StarGroup("tail", population, tail, PAL5_PLANE) for tail in tails]
     if decoy:
-        core = rng.uniform(1.5, 5)
-        other = KingCluster(core, 4 * core, 60 * 50 ** rng.random())
-        x0, y0 = _place(size_deg, 0.9, rng)
-        dx, dy = other.offsets_deg(round(other.stars), rng)
-        places.append((x0 + dx, y0 + dy))
-    parts = [(x, y, population.sample(len(x), rng)) for x, y in places]
-    parts.append(_sloping_field(size_deg, field_per_deg2, rng))
-    x, y, mags = map(np.concatenate, zip(*parts, strict=True))
+        groups.append(_decoy(inner, population, rng))
+    return Scene(
+        area,
+        PAL5_PLANE,
+        ("field", "cluster", "tail", "decoy"),
+        groups,
+        _sloping_field(area, field_per_deg2, rng),
+        area.contains,
+        _holes(inner, width * height, rng),
+        moved_to=None if centre == CENTRE else Projection(centre.ra, centre.dec),
+    )
 
-    keep = (np.abs(x) < size_deg[0] / 2) & (np.abs(y) < size_deg[1] / 2)
-    keep &= _draw_holes(size_deg, rng).spare(x, y)
-    return as_stars(mags[keep], *Projection(centre.ra, centre.dec).to_sky(x[keep], y[keep]))
+
+def mock_stars(rng: np.random.Generator, *scene: Any, **options: Any) -> Stars:
+    """Draw the stars of `mock_scene`, which takes the same arguments."""
+    sources = mock_scene(rng, *scene, **options).draw(rng)
+    return as_stars(sources.mags, sources.ra, sources.dec)
 
 
 def survey(

@@ -8,7 +8,8 @@ import numpy as np
 
 from skysieve.catalog.stars import Stars
 from skysieve.config.tails import Cluster, LikelihoodRatioSettings, TracingSettings
-from skysieve.simulate.validation.mocks import CENTRE, FIELD_PER_DEG2, MockTail, mock_stars, survey
+from skysieve.simulate.stars.clusters import TrueTail, even_tail
+from skysieve.simulate.validation.mocks import CENTRE, FIELD_PER_DEG2, mock_stars, survey
 from skysieve.sky.track import Track
 from skysieve.tails.candidates import select_contrast
 from skysieve.tails.field import Field
@@ -65,11 +66,11 @@ def tail_free_fields(model: Model, seeds: Sequence[int], scale: Scale) -> Iterat
         }
 
 
-def random_tails(rng: np.random.Generator, scale: Scale) -> list[MockTail]:
+def random_tails(rng: np.random.Generator, scale: Scale) -> list[TrueTail]:
     """Two opposite, curved, even tails, about as dense as Pal 5's or up to twice that."""
     angle, longest = rng.uniform(75, 105), 0.43 * scale.size_deg[0]
     return [
-        MockTail(
+        even_tail(
             Track.arc(angle + turn, rng.uniform(longest / 2, longest), rng.normal(0, 0.03)),
             per_deg=rng.uniform(160, 320) * np.sqrt(scale.field_per_deg2 / FIELD_PER_DEG2),
             width_deg=rng.uniform(0.08, 0.2),
@@ -82,16 +83,17 @@ def _pull(estimate: Estimate, truth: float) -> float:
     return (estimate.value - truth) / estimate.error
 
 
-def _against_truth(tail: Tail, truth: MockTail) -> dict[str, Any]:
+def _against_truth(tail: Tail, truth: TrueTail) -> dict[str, Any]:
+    width, per_deg = truth.width_deg[0], truth.stars_per_deg[0]
     bins = [each for each in tail.bins if each.distance_deg < truth.track.length_deg]
     places = tail.track.at(np.array([each.distance_deg for each in bins]))
     offsets = truth.track.coordinates(*places, 1)[1]
     return {
         "length_ratio": tail.track.length_deg / truth.track.length_deg,
-        "width_pull": _pull(tail.width_deg, truth.width_deg),
-        "density_pull": _pull(tail.linear_density, truth.per_deg),
-        "bin_width_pulls": sorted({_pull(each.width_deg, truth.width_deg) for each in bins}),
-        "bin_density_pulls": [_pull(each.linear_density, truth.per_deg) for each in bins],
+        "width_pull": _pull(tail.width_deg, width),
+        "density_pull": _pull(tail.linear_density, per_deg),
+        "bin_width_pulls": sorted({_pull(each.width_deg, width) for each in bins}),
+        "bin_density_pulls": [_pull(each.linear_density, per_deg) for each in bins],
         "bin_position_pulls": offsets / [each.position_error_deg for each in bins],
         "has_clump": any(each.kind == "clump" for each in tail.features),
         "has_gap": any(each.kind == "gap" for each in tail.features),
@@ -111,7 +113,7 @@ def recovered_tails(
         tails = search_mock(stars, model, seed)[0].tails
         for truth in truths:
             matches = [
-                each for each in tails if lies_along(each.track, truth.track, truth.width_deg)
+                each for each in tails if lies_along(each.track, truth.track, truth.width_deg[0])
             ]
             yield _against_truth(matches[0], truth) if matches else None
 
