@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pytest
@@ -14,29 +15,27 @@ from skysieve.config.plots import PlotSettings
 from skysieve.config.simulation import SimulatedStars
 from skysieve.config.tails import Cluster, FilterSettings
 from skysieve.plots.style import save_figures
-from skysieve.plots.tails.king import king_figures
+from skysieve.plots.tails.king import cluster_map_figures, king_figures
 from skysieve.report.king import king_chapter
 from skysieve.simulate.selection import point_sources
 from skysieve.simulate.stars.clusters import PAL5_CLUSTER, KingCluster
 from skysieve.simulate.survey import Survey
-from skysieve.storage import read_json
+from skysieve.storage import read_json, write_json
 from skysieve.tails.candidates import select_contrast
 from skysieve.tails.king import fit_king, measure_king
 from skysieve.tails.king_result import KingModel, KingResult
 from skysieve.tails.matched_filter.training import train_matched_filter
 from skysieve.tails.sample import draw_sample
 from skysieve.tails.scores import Scores
+from skysieve.tails.structure.measuring import map_cluster, measure_structure, measure_tides
 from skysieve.tails.survey import survey_field
 from tests.king_fields import FIELD_PER_DEG2, make_field, make_stars
 from tests.running import run_snakemake
+from tests.structure_fields import PlummerCluster, analyse, holes
 
 PAPER_EDGES = np.array(PAPER_EDGES_ARCMIN)
 DENSE = KingCluster(0.6, 23, 40_000)
 DENSE_FIELD = make_field(cluster_radius_deg=0.35)
-
-
-def holes(x, y):
-    return (np.hypot(x - 3, y - 2) > 2.5) & ((y < -7) | (y > -4)) & (x < 25)
 
 
 def assert_honest(radii, truth):
@@ -92,7 +91,7 @@ def test_radii_are_unbiased_on_the_simulated_survey():
         sample = draw_sample([stars], field, seed)
         model = train_matched_filter(select_contrast(sample, field), "r", FilterSettings(), seed)
         scores = model.score(sample.near)
-        fits.append(measure_king(sample.near, scores, field, LikelihoodKingSettings()))
+        fits.append(measure_king(sample.near, scores, field, LikelihoodKingSettings()).result)
     assert_honest([each.core for each in fits], PAL5_CLUSTER.core_radius_arcmin)
     assert_honest([each.tidal for each in fits], PAL5_CLUSTER.tidal_radius_arcmin)
 
@@ -139,10 +138,9 @@ def test_a_masked_neighbour_is_left_out():
     [
         (lambda x, y: np.hypot(x, y) > 6, None),
         (None, lambda radius, mag: mag < 22.5 - 25 / (radius + 0.1) ** 1.5),
-        (None, lambda radius, mag: mag < 22.5 - 2 / (radius + 0.5)),
         (None, lambda radius, mag: 1 - np.exp(-((radius / 4) ** 3))),
     ],
-    ids=["hole", "heavy crowding", "mild crowding", "loss at every magnitude"],
+    ids=["hole", "heavy crowding", "loss at every magnitude"],
 )
 def test_a_hidden_core_is_never_a_number(covered, found):
     for seed in range(3):
@@ -153,6 +151,55 @@ def test_a_hidden_core_is_never_a_number(covered, found):
         assert king.derived.get("concentration") is None
         assert king.derived.get("central_density_arcmin2") is None
         assert king.tidal.value == pytest.approx(DENSE.tidal_radius_arcmin, rel=0.1)
+
+
+def test_a_crowded_core_is_measured_from_the_bright_stars_that_remain():
+    stars = make_stars(0, DENSE, 0, found=lambda radius, mag: mag < 22.5 - 2 / (radius + 0.5))
+    king = fit_king(stars, DENSE_FIELD)
+    assert "only bright ones are fitted" in king.notes[0]
+    assert king.core.value == pytest.approx(DENSE.core_radius_arcmin, abs=2 * king.core.error)
+    assert king.core.error < 0.1
+    blind = fit_king(stars, DENSE_FIELD, settings=KingFitSettings(inner_radius_arcmin=0))
+    assert blind.curve.core_radius > 2 * DENSE.core_radius_arcmin
+
+
+def test_mass_segregation_is_not_crowding():
+    heavy = make_stars(0, KingCluster(1, 20, 500), tails=0)
+    heavy = heavy[make_field().projection.distance_deg(heavy.ra, heavy.dec) < 0.2]
+    light = make_stars(1, KingCluster(4, 20, 1500), tails=0)
+    stars = type(light).concatenate([replace(heavy, cut_mag=heavy.cut_mag - 4), light])
+    king = fit_king(stars, make_field(cluster_radius_deg=0.3))
+    assert "crowding" not in " ".join(king.notes)
+    assert 1 < king.core.value < 4
+
+
+def test_an_envelope_that_runs_to_the_catalogues_edge_makes_a_limit():
+    field = make_field(lambda x, y: np.hypot(x, y) < 15)
+    for seed in range(3):
+        stars = make_stars(seed, PlummerCluster(2.3, 5000), tails=0)
+        tidal = fit_king(stars, field).tidal
+        assert tidal.value is None
+        assert 5 < tidal.lower_limit <= 15
+
+
+def test_a_cone_with_clean_sky_beyond_the_cluster_gives_its_edge():
+    field = make_field(lambda x, y: np.hypot(x, y) < 15)
+    for seed in range(3):
+        stars = make_stars(seed, tails=0)[:800]  # The cluster's own: motions leave no field.
+        tidal = analyse(stars, field, np.ones(len(stars))).result.tidal
+        assert tidal.value == pytest.approx(11, abs=3 * tidal.error)
+
+
+def test_sure_members_beyond_the_edge_make_it_a_limit():
+    stars, field = make_stars(0, tails=0), make_field()
+    radius = 60 * field.projection.distance_deg(stars.ra, stars.dec)
+    assert analyse(stars, field, 1.0 * (radius < 8)).result.tidal.value == pytest.approx(
+        11, rel=0.2
+    )
+    outlying = np.isin(np.arange(len(stars)), np.flatnonzero((radius > 15) & (radius < 16))[:30])
+    tidal = analyse(stars, field, 1.0 * ((radius < 8) | outlying)).result.tidal
+    assert tidal.value is None
+    assert 15 < tidal.lower_limit < 16
 
 
 def test_a_dense_core_that_is_all_there_is_measured():
@@ -174,7 +221,9 @@ def test_the_papers_bins_and_members():
     probability = np.where(stars.cut_mag < 21.5, 0.6, 0.4)
     scores = Scores(probability, 0 * probability, probability > 1)
     settings = KingFitSettings(faint_limit_mag=21.8)
-    profile = measure_king(stars, scores, make_field(), PaperKingSettings(), settings).profile
+    profile = measure_king(
+        stars, scores, make_field(), PaperKingSettings(), settings
+    ).result.profile
     widths = np.round(profile["outer_arcmin"] - profile["inner_arcmin"], 6)
     assert list(widths) == [0.3] * 16 + [1.2] + [1] * 7 + [5] * 7
     radius = 60 * make_field().projection.distance_deg(stars.ra, stars.dec)
@@ -206,13 +255,20 @@ def test_edges_must_rise():
 @pytest.mark.parametrize("stars", [940, 0, None], ids=["cluster", "no cluster", "no stars"])
 def test_any_result_is_saved_drawn_and_reported(tmp_path, stars):
     drawn = make_stars(0, replace(PAL5_CLUSTER, stars=stars or 0), tails=0)
-    king = fit_king(drawn[:0] if stars is None else drawn, make_field())
+    analysis = analyse(drawn[:0] if stars is None else drawn, make_field())
+    king, structure = analysis.result, measure_structure(analysis)
+    structure |= measure_tides(Cluster(ra=0, dec=0), None, make_field(), np.zeros(0))
+    write_json(tmp_path / "summary.json", {"structure": structure})
+    sky = map_cluster(analysis)
     king.save(tmp_path / "king.json")
     saved, loaded = read_json(tmp_path / "king.json"), KingResult.load(tmp_path / "king.json")
     for key in ("core_radius_arcmin", "tidal_radius_arcmin", "concentration"):
         assert (saved[key] is not None) == (saved[f"{key}_error"] is not None) == bool(stars)
     chapter = king_chapter(tmp_path)
-    save_figures(king_figures(loaded), chapter.figure_folders[0], PlotSettings(dpi=72), True)
+    figures = chain(
+        king_figures(loaded), cluster_map_figures(loaded, structure, sky.grid, sky.values)
+    )
+    save_figures(figures, chapter.figure_folders[0], PlotSettings(dpi=72), True)
     assert king.tidal.describe() in chapter.findings[0]
     assert ("No King profile was fitted" in " ".join(chapter.notes)) == (not stars)
 

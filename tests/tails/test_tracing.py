@@ -1,5 +1,6 @@
 """The search and its measurements on small mock fields. The `validation` target has large ones."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from skysieve.config.tails import (
     LikelihoodRatioSettings,
     TracingSettings,
 )
+from skysieve.report.tails import tail_finding
 from skysieve.simulate.stars.clusters import even_tail
 from skysieve.simulate.validation.mocks import mock_stars, survey
 from skysieve.simulate.validation.searches import (
@@ -25,9 +27,14 @@ from skysieve.simulate.validation.searches import (
 )
 from skysieve.sky.track import Track
 from skysieve.tails.scoring import sum_scores
+from skysieve.tails.summary import summarise
 from skysieve.tails.tail import Tracing
 from skysieve.tails.tracing.excess import subtract_background, to_sigma
-from skysieve.tails.tracing.injection import detection_limit, measure_completeness
+from skysieve.tails.tracing.injection import (
+    detection_limit,
+    measure_completeness,
+    trace_or_set_limit,
+)
 
 SCALE = Scale(size_deg=(10, 4.5), field_per_deg2=3000)
 EAST = even_tail(Track.arc(80, 4.4, 0.04), per_deg=260, width_deg=0.12)
@@ -169,3 +176,27 @@ def test_injected_tails_are_found_at_the_stated_limit_and_not_far_below(model, t
     )
     assert faint <= 4
     assert at_limit >= binom.ppf(0.01, 30, 0.9)
+
+
+def test_a_tail_that_fans_out_is_said_to_vary_and_keeps_its_stars(model):
+    def piece(start, end, width_deg):
+        return even_tail(Track(*EAST.track.at(np.linspace(start, end, 20))), 400, width_deg)
+
+    tracing, _, field = search_mock(mock([piece(0, 2.2, 0.08), piece(2.2, 4.4, 0.3)]), model, 0)
+    (tail,) = tracing.tails
+    assert tail.width_varies
+    assert tail.stretches[0].width_deg.value == pytest.approx(0.08, rel=0.3)
+    assert tail.stretches[-1].width_deg.value == pytest.approx(0.3, rel=0.4)
+    assert tail.linear_density.value == pytest.approx(400, abs=2.5 * tail.linear_density.error)
+    described = summarise(tracing, field, {})["tails"][0]
+    assert re.search(r"varies: 0\.0\d ± .* from the cluster, and 0\.[23]\d ±", tail_finding(described))
+    (even,) = search_mock(mock([piece(0, 4.4, 0.12)]), model, 0)[0].tails
+    assert not even.width_varies
+
+
+def test_a_field_with_no_room_for_tails_is_not_searched(model):
+    stars = mock_stars(np.random.default_rng(0), (0.8, 0.8), decoy=False)
+    wide, _, field = search_mock(stars, model, 0)
+    sums = sum_scores(stars, model.score(stars), field)
+    tracing, _ = trace_or_set_limit(sums, field, wide.response, TracingSettings(), 0)
+    assert (tracing.searched, tracing.tails, tracing.limit) == (False, (), None)

@@ -9,10 +9,11 @@ import numpy as np
 from astropy.visualization.wcsaxes import WCSAxes
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
+from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 from matplotlib.patheffects import withStroke
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogFormatter, MaxNLocator
 
 from skysieve.arrays import Bools, Floats
 from skysieve.plots.style import NO_DATA, PAGE_IN, new_figure
@@ -110,6 +111,15 @@ def colour_bar(
     """Add a bar as tall as the map, with a `width` that is a share of the map's."""
     bar = axes.inset_axes((1 + 2 * width / 3, 0, width, 1))
     axes.figure.colorbar(colours, cax=bar, label=label, **options)
+
+
+def show_density(axes: Axes, grid: Grid, per_arcmin2: Floats) -> None:
+    """Draw a cluster on a logarithmic scale that reaches its peak, with a colour bar."""
+    least, most = np.nanpercentile(per_arcmin2, [2, 100])
+    image = show_image(axes, grid, per_arcmin2, "magma", norm=LogNorm(least, most))
+    labels = LogFormatter(minor_thresholds=(1.5, 0.5))
+    colour_bar(axes, image, "Stars (arcmin$^{-2}$)", format="%g")
+    image.colorbar.ax.yaxis.set_minor_formatter(labels)  # type: ignore[union-attr]
 
 
 def cropped(grid: Grid, image: Floats | Bools, box: Window) -> tuple[Floats, Floats, Floats]:

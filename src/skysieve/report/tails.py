@@ -1,6 +1,7 @@
 """The report's chapters on the tails."""
 
 from collections.abc import Sequence
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,35 @@ def _fading(tail: dict[str, Any]) -> str:
     return " It fades there, and may go on faintly."
 
 
+def _width(fit: dict[str, Any], digits: int) -> str:
+    return f"{fit['width_deg']:.{digits}f} ± {fit['width_error_deg']:.{digits}f}"
+
+
+def _extremes(tail: dict[str, Any]) -> list[dict[str, Any]]:
+    """Return the narrowest and the widest stretch, the inner one first."""
+    ranked = sorted(tail["widths"], key=itemgetter("width_deg"))
+    return sorted((ranked[0], ranked[-1]), key=itemgetter("start_deg"))
+
+
+def tail_finding(tail: dict[str, Any]) -> str:
+    width, varying = f" and {_width(tail, 2)} deg wide", ""
+    if tail["width_varies"]:
+        inner, outer = (
+            f"{_width(each, 2)} deg between {each['start_deg']:.1f} and {each['end_deg']:.1f} deg"
+            for each in _extremes(tail)
+        )
+        width, varying = "", f" Its width varies: {inner} from the cluster, and {outer}."
+    return (
+        f"The {tail['name']} tail ({tail['significance']:.1f} sigma, search allowed for) is "
+        f"{_length(tail)} deg long{width}, with {tail['stars']:,.0f} ± {tail['stars_error']:,.0f} "
+        f"stars.{_fading(tail)}{varying}"
+    )
+
+
+def _widths(tail: dict[str, Any]) -> str:
+    return " to ".join(_width(a, 3) for a in (_extremes(tail) if tail["width_varies"] else [tail]))
+
+
 def _density(tail: dict[str, Any]) -> str:
     return f"{tail['linear_density_per_deg']:.0f} ± {tail['linear_density_error_per_deg']:.0f}"
 
@@ -30,8 +60,13 @@ def _density(tail: dict[str, Any]) -> str:
 def _findings(method: str, summary: dict[str, Any]) -> list[str]:
     tails, limit = summary["tails"], summary["detection_limit"]
     cluster = f"the cluster at RA {summary['cluster']['ra']:g}, Dec {summary['cluster']['dec']:g}"
+    area = f"{float(format(summary['area_deg2'], '.3g')):,g} square degrees"
+    if not summary["searched"]:
+        return [
+            f"No tails were sought around {cluster}: the catalogue's {area} end too near it. "
+            "To look for tails, use a catalogue that reaches a few degrees from the cluster."
+        ]
     if not tails:
-        area = f"{float(format(summary['area_deg2'], '.3g')):,g} square degrees"
         nothing = f"No tails were found around {cluster}, in {area} ({method})."
         if limit is None:
             return [f"{nothing} Injected tails were missed too, so use a wider catalogue."]
@@ -41,12 +76,7 @@ def _findings(method: str, summary: dict[str, Any]) -> list[str]:
             f"{limit['found']} times in {limit['trials']}."
         ]
     count = "One tail was" if len(tails) == 1 else "Two tails were"
-    return [f"{count} found around {cluster} ({method})."] + [
-        f"The {tail['name']} tail ({tail['significance']:.1f} sigma, search allowed for) is "
-        f"{_length(tail)} deg long and {tail['width_deg']:.2f} ± {tail['width_error_deg']:.2f} deg "
-        f"wide, with {tail['stars']:,.0f} ± {tail['stars_error']:,.0f} stars.{_fading(tail)}"
-        for tail in tails
-    ]
+    return [f"{count} found around {cluster} ({method}).", *map(tail_finding, tails)]
 
 
 def _tail_table(summaries: dict[str, dict[str, Any]]) -> Table:
@@ -60,7 +90,7 @@ def _tail_table(summaries: dict[str, dict[str, Any]]) -> Table:
                 f"{tail['significance']:.1f}",
                 _length(tail),
                 f"{tail['position_angle_deg']:.0f}",
-                f"{tail['width_deg']:.3f} ± {tail['width_error_deg']:.3f}",
+                _widths(tail),
                 _density(tail),
                 noise,
             ]
@@ -106,7 +136,8 @@ def tails_chapters(folder: Path, methods: Sequence[str]) -> list[Chapter]:
                 findings=_findings(method, summary) if leads else (),
                 summary=() if leads else _findings(method, summary),
                 notes=summary["notes"] if leads else (),
-                tables=[_tail_table(summaries)] * leads + _feature_tables(summary),
+                tables=[_tail_table(summaries)] * (leads and summary["searched"])
+                + _feature_tables(summary),
                 figure_folders=figures + [folder / "figures" / "overview"] * leads,
             )
         )

@@ -47,6 +47,12 @@ class Footprint(Record):
         """The share of each pixel that is covered and not masked."""
         return np.where(self.masked, 0, self.coverage)
 
+    @property
+    def reach_deg(self) -> float:
+        """How far from the grid's centre the covered sky goes."""
+        fine = self.grid.refined(len(self.covered) // self.grid.rows)
+        return float(fine.radii_deg()[self.covered].max())
+
     def covers(self, x: Floats, y: Floats) -> Bools:
         """Say which plane positions lie on the footprint."""
         fine = self.grid.refined(len(self.covered) // self.grid.rows)

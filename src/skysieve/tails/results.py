@@ -6,6 +6,8 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from skysieve.config.tails import TailsSettings
 from skysieve.storage import PathLike, read_json, write_json
 from skysieve.tails.astrometry.findings import ShownStars, describe_astrometry
@@ -16,6 +18,7 @@ from skysieve.tails.membership import Membership
 from skysieve.tails.methods import METHODS
 from skysieve.tails.sample import Sample
 from skysieve.tails.scores import Model
+from skysieve.tails.structure.measuring import map_cluster, measure_structure, measure_tides
 from skysieve.tails.summary import summarise
 from skysieve.tails.tables import member_table, track_table, write_members
 from skysieve.tails.tail import Tracing
@@ -41,8 +44,17 @@ def write_results(method: str, evidence: Evidence, settings: TailsSettings, fold
     membership, near = Membership.fit(
         sample, evidence.model, field, tracing, METHODS[method].uses_astrometry
     )
-    king = measure_king(sample.near, near.scores, field, counted, settings.king.fit)
-    king.save(folder / "king.json")
+    king = measure_king(
+        sample.near,
+        near.scores,
+        field,
+        counted,
+        settings.king.fit,
+        near.membership,
+        bool(tracing.tails),
+    )
+    king.result.save(folder / "king.json")
+    map_cluster(king).save(folder / "cluster-density.fits", simulated)
     members, likely, diagrams = list_members(
         evidence.regions, evidence.scores, sample, membership, settings.members.min_probability
     )
@@ -54,4 +66,8 @@ def write_results(method: str, evidence: Evidence, settings: TailsSettings, fold
     if field.moving:
         summary["astrometry"] = describe_astrometry(field.moving, settings.members)
         ShownStars.of(sample.near, near.membership).save(folder / "astrometry.npz")
+    assert settings.cluster is not None
+    radii = np.asarray(members["radius_arcmin"])[np.asarray(members["membership"]) >= 0.5]
+    summary["structure"] = measure_structure(king, settings.cluster.distance_kpc)
+    summary["structure"] |= measure_tides(settings.cluster, summary["astrometry"], field, radii)
     write_json(folder / "summary.json", {"method": method, "simulated": simulated} | summary)

@@ -23,6 +23,16 @@ def _describe(tail: Tail, projection: Projection) -> dict[str, Any]:
         "significance": tail.significance,
         "width_deg": tail.width_deg.value,
         "width_error_deg": tail.width_deg.error,
+        "width_varies": tail.width_varies,
+        "widths": [
+            {
+                "start_deg": each.start_deg,
+                "end_deg": each.end_deg,
+                "width_deg": each.width_deg.value,
+                "width_error_deg": each.width_deg.error,
+            }
+            for each in tail.stretches
+        ],
         "linear_density_per_deg": tail.linear_density.value,
         "linear_density_error_per_deg": tail.linear_density.error,
         "stars": tail.stars.value,
@@ -45,6 +55,7 @@ def _noise_notes(scatter: float) -> list[str]:
 def summarise(tracing: Tracing, field: Field, king: dict[str, Any]) -> dict[str, Any]:
     return {
         "cluster": {"ra": field.grid.ra, "dec": field.grid.dec},
+        "searched": tracing.searched,
         "tails": [_describe(tail, field.projection) for tail in tracing.tails],
         "detection_limit": tracing.limit,
         "noise_per_deg": tracing.noise_per_deg,

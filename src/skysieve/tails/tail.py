@@ -42,6 +42,16 @@ class Bin:
 
 
 @dataclass(frozen=True)
+class Stretch:
+    """Neighbouring bins that have just enough signal, together, for a width."""
+
+    start_deg: float
+    end_deg: float
+    width_deg: Estimate
+    linear_density: Estimate
+
+
+@dataclass(frozen=True)
 class Tail:
     name: str
     track: Track
@@ -55,9 +65,13 @@ class Tail:
     length_is_lower_limit: bool
     """Whether the usable sky runs out before the data can show that the tail has ended."""
     width_deg: Estimate
+    """One width fitted to the whole tail, which its narrow, bright parts rule."""
     linear_density: Estimate
     bins: tuple[Bin, ...]
     features: tuple[Feature, ...]
+    stretches: tuple[Stretch, ...] = ()
+    width_varies: bool = False
+    """Whether the stretches' widths differ by more than chance."""
 
     @property
     def stars(self) -> Estimate:
@@ -103,3 +117,5 @@ class Tracing(Record):
     """Roughly how far the catalogue extends beyond the cluster's edge."""
     limit: Completeness | None = None
     """If no tails were found, the faintest injected ones that were found 9 times in 10."""
+    searched: bool = True
+    """False if the catalogue ends too near the cluster to hold a tail."""

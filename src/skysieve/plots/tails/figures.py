@@ -7,7 +7,7 @@ from pathlib import Path
 from skysieve.config.plots import PlotSettings
 from skysieve.plots.style import save_figures
 from skysieve.plots.tails.astrometry import astrometry_figures
-from skysieve.plots.tails.king import king_figures
+from skysieve.plots.tails.king import cluster_map_figures, king_figures
 from skysieve.plots.tails.maps import artefact_figures, comparison_figures, map_figures
 from skysieve.plots.tails.profiles import diagram_figures, profile_figures
 from skysieve.plots.tails.survey import survey_figures
@@ -27,15 +27,19 @@ def draw_method(tails: Path, method: str, settings: PlotSettings, output: Path) 
     """Write the folders `map`, `tails` and `king` in `output`."""
     own, field = tails / method, Field.load(tails / "field.npz")
     tracing = Tracing.load(own / "tracing.npz")
+    king, summary = KingResult.load(own / "king.json"), read_json(own / "summary.json")
+    density = read_sky_image(own / "cluster-density.fits")
     subjects = {
         "map": map_figures(method, read_sky_image(own / "significance.fits"), field, tracing),
         "tails": chain(
             profile_figures(method, tracing, Excess.load(own / "excess.npz")),
             diagram_figures(method, Diagrams.load(own / "diagrams.npz")),
         ),
-        "king": king_figures(KingResult.load(own / "king.json")),
+        "king": chain(
+            king_figures(king), cluster_map_figures(king, summary["structure"], *density)
+        ),
     }
-    if found := read_json(own / "summary.json")["astrometry"]:
+    if found := summary["astrometry"]:
         subjects["astrometry"] = astrometry_figures(ShownStars.load(own / "astrometry.npz"), found)
     simulated = read_json(tails / "catalog.json")["simulated"]
     for subject, figures in subjects.items():

@@ -52,6 +52,8 @@ def _show_significance(axes: Axes, sky: Map, tracing: Tracing) -> AxesImage:
 
 
 def map_figures(method: str, sky: Map, field: Field, tracing: Tracing) -> Iterator[CaptionedFigure]:
+    if not tracing.searched:
+        return
     box = _close_up(field, tracing)
     figure = new_figure(PAGE_IN, _height_in(box, 0.8 * PAGE_IN) + 0.7)
     axes = sky_axes(figure, field.grid, box=box)
@@ -69,6 +71,8 @@ def map_figures(method: str, sky: Map, field: Field, tracing: Tracing) -> Iterat
 
 
 def artefact_figures(sky: Map, field: Field, tracing: Tracing) -> Iterator[CaptionedFigure]:
+    if not tracing.searched:
+        return
     grid, sigma = field.grid, field.usual_smoothing_deg / field.grid.pixel_deg
     covered = np.where(field.coverage > 0, 1, np.nan)
     density = ratio(gaussian(field.counts, sigma), gaussian(field.coverage, sigma)) * covered
@@ -103,6 +107,8 @@ def artefact_figures(sky: Map, field: Field, tracing: Tracing) -> Iterator[Capti
 def comparison_figures(
     maps: Mapping[str, Map], field: Field, tracings: Mapping[str, Tracing]
 ) -> Iterator[CaptionedFigure]:
+    if not any(tracing.searched for tracing in tracings.values()):
+        return
     box = _close_up(field, *tracings.values())
     figure = new_figure(PAGE_IN, _height_in(box, 0.82 * PAGE_IN / len(maps)) + 0.85)
     layout = figure.add_gridspec(1, len(maps))

@@ -1,4 +1,4 @@
-"""The catalogue itself, before any method (Figures 1 to 4 of Zou et al. 2009)."""
+"""The catalogue itself, before any method."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -16,6 +16,7 @@ from skysieve.plots.sky import (
     colour_bar,
     map_figure,
     point_out_cluster,
+    show_density,
     show_image,
 )
 from skysieve.plots.style import BLUE, GREY, SKY, VERMILION, CaptionedFigure, new_figure
@@ -23,11 +24,14 @@ from skysieve.sky.grid import block_sum
 from skysieve.sky.regions import Box
 from skysieve.sky.smoothing import gaussian, ratio
 from skysieve.tails.field import Field
+from skysieve.tails.structure.density_map import density_map
 
 _LEAST_PIXELS_A_SIDE = 200
-"""A map this wide is drawn in the paper's 6 arcmin bins."""
+"""A map this wide is drawn in 6 arcmin bins."""
 _INSET_HALF_DEG = 0.5
 _MOST_NAMED = 12
+# With more, a cluster's dots merge into one black disc.
+_MOST_DOTS = 4000
 _BANDWIDTH_MAG = 0.02
 _RINGS = 30
 
@@ -92,12 +96,16 @@ def _draw_close_up(axes: Axes, field: Field, near: Stars) -> None:
 def _stars(
     field: Field, near: Stars, catalog: Mapping[str, Any], regions: Mapping[str, Box]
 ) -> CaptionedFigure:
-    core_radius_deg = field.core_grid.west * field.core_grid.pixel_deg
-    if field.grid.radii_deg()[field.coverage > 0].max() < core_radius_deg:  # `near` is all of it.
-        figure, axes = map_figure(field.grid, box_around(field.grid, field.coverage > 0))
-        covered = np.where(field.core_coverage > 0, 0, np.nan)
-        show_image(axes, field.core_grid, covered, "Greys", vmin=0, vmax=1, interpolation="none")
-        _draw_stars(axes, field, near, size=float(np.clip(130 / len(near) ** 0.5, 0.7, 3)))
+    if field.reach_deg < field.core_reach_deg:  # `near` is all of it.
+        core = field.core_grid
+        figure, axes = map_figure(core, box_around(core, field.core_coverage > 0))
+        if len(near) > _MOST_DOTS:
+            sky = density_map(field, *core.projection.to_plane(near.ra, near.dec), field.reach_deg)
+            show_density(axes, sky.grid, sky.values)
+        else:
+            covered = np.where(field.core_coverage > 0, 0, np.nan)
+            show_image(axes, core, covered, "Greys", vmin=0, vmax=1, interpolation="none")
+            _draw_stars(axes, field, near, size=float(np.clip(90 / len(near) ** 0.5, 0.7, 3)))
     else:
         area = field.coverage * field.grid.pixel_area_deg2
         figure, axes = _binned_map(field, field.counts, area, "Stars (deg$^{-2}$)", "cividis")
@@ -120,7 +128,7 @@ def _stars(
         caption += (
             f" The inset shows each star in the {2 * _INSET_HALF_DEG:g} deg about the cluster."
         )
-    return CaptionedFigure("fig01_stars", "The stars (Figure 1)", caption, figure)
+    return CaptionedFigure("stars", "The stars", caption, figure)
 
 
 def _dust(field: Field) -> CaptionedFigure:
@@ -132,7 +140,7 @@ def _dust(field: Field) -> CaptionedFigure:
         f"{np.nanmin(field.ebv):.3f} to {np.nanmax(field.ebv):.3f}. Distrust any tail that follows "
         "a feature of this map."
     )
-    return CaptionedFigure("fig02_dust", "Dust (Figure 2)", caption, figure)
+    return CaptionedFigure("dust", "Dust", caption, figure)
 
 
 def _concentrations(histograms: Mapping[str, Any], band: str) -> CaptionedFigure:
@@ -154,7 +162,7 @@ def _concentrations(histograms: Mapping[str, Any], band: str) -> CaptionedFigure
     axes.set(xlim=(-0.25, 1.5), ylim=(0, 1.08), ylabel="Density, relative to its peak")
     axes.set_xlabel(rf"{band}$_\mathregular{{psf}}$ $-$ {band}$_\mathregular{{exp}}$ (mag)")
     axes.legend(loc="upper right")
-    return CaptionedFigure("fig03_concentration", "Stars and galaxies (Figure 3)", caption, figure)
+    return CaptionedFigure("concentration", "Stars and galaxies", caption, figure)
 
 
 def _radial_counts(field: Field, near: Stars) -> CaptionedFigure:
@@ -176,6 +184,4 @@ def _radial_counts(field: Field, near: Stars) -> CaptionedFigure:
         "All stars, per square degree of covered sky, in rings about the cluster. Those inside "
         "the dashed line are the candidates that the methods learn from."
     )
-    return CaptionedFigure(
-        "fig04_radial_counts", "Counts about the cluster (Figure 4)", caption, figure
-    )
+    return CaptionedFigure("radial-counts", "Counts about the cluster", caption, figure)

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,21 +11,47 @@ from skysieve.arrays import Bools, Floats
 from skysieve.catalog.stars import Stars
 from skysieve.config.king import KingFitSettings, LikelihoodKingSettings, PaperKingSettings
 from skysieve.tails.field import Field
-from skysieve.tails.king.counts import Counted, better_centre, crowded_radius
-from skysieve.tails.king.fit import CORE, TIDAL, Annuli, KingFit, deviance_residuals
-from skysieve.tails.king_result import KingResult, Radius
+from skysieve.tails.king.counts import Counted
+from skysieve.tails.king.fit import TAIL_RADIUS, Annuli, ProfileFit, Range
+from skysieve.tails.king.profile import KING, NO_TAILS, RadialProfile, too_little
+from skysieve.tails.king_result import KingResult, Measured
 from skysieve.tails.scores import Scores
 
 logger = logging.getLogger(__name__)
 
-# A radius is reported only if the counts bound it on both sides at this level.
-_LIMIT_SIGMAS = 2.0
-# Three more than the model has parameters.
-_LEAST_ANNULI = 8
-# Strict, since the best of many radii is taken.
-_LEAST_CLUSTER_SIGMA = 5
 # Two for each of King's three parameters.
 _LEAST_ANNULI_ON_CLUSTER = 6
+# Twice the log of the likelihood ratio that stars beyond the edge reach by chance once in 20.
+_ENVELOPE_GAIN = 2.7
+# Such stars are seen to die away if they are followed for this many tidal radii, and by then add
+# no more than this share to the field.
+_LEAST_FOLLOWED, _MOST_ABOVE_FIELD = 2.2, 1 / 3
+# Nearly every star of a crowded centre is a member. If fewer score as one, their colours are bad.
+_CENTRAL_STARS, _LEAST_CENTRAL_SHARE = 100, 0.7
+# The edge must lie inside the counts at 1 sigma, and within this many times their reach at 2.
+_MOST_REACHES = 1.5
+_SURE_MEMBERSHIP = 0.9
+# A radius is no edge if this share of the sure members lie beyond 1.1 times it. It is half of the
+# 2% that is promised, since another study's sure members will not be quite the same stars.
+_EDGE_MARGIN, _MOST_BEYOND_EDGE = 1.1, 0.01
+
+
+@dataclass(frozen=True)
+class KingAnalysis:
+    """A King fit, with what the other measurements of structure build on."""
+
+    result: KingResult
+    stars: Counted
+    """About tails.cluster, where `profile` has them about their own centre."""
+    profile: RadialProfile
+    fit: ProfileFit | None = None
+    with_tails: bool = False
+
+    def refit(self, held: dict[int, float]) -> ProfileFit:
+        """Fit another model, in which the tails thin out from where they did in this one."""
+        assert self.fit is not None
+        tails = {TAIL_RADIUS: self.fit.model.tidal_radius} if self.with_tails else NO_TAILS
+        return self.profile.fit(tails | held)
 
 
 def measure_king(
@@ -34,8 +60,14 @@ def measure_king(
     sky: Field,
     method: PaperKingSettings | LikelihoodKingSettings,
     settings: KingFitSettings | None = None,
-) -> KingResult:
-    """Fit the likely members among `stars`, which must be all that lie on `sky.core_coverage`."""
+    membership: Floats | None = None,
+    tails_traced: bool = False,
+) -> KingAnalysis:
+    """Fit the likely members among `stars`, which must be all that lie on `sky.core_coverage`.
+
+    The scores know nothing of position. `membership` does, so it only tells the field's density
+    and checks the cluster's edge.
+    """
     settings = settings or KingFitSettings()
     if isinstance(method, PaperKingSettings):
         likely, edges = scores.probability > method.min_probability, np.array(method.edges_arcmin)
@@ -43,14 +75,27 @@ def measure_king(
     else:
         likely, edges = scores.weight >= method.min_weight, None
         selection = f"stars with a cluster-to-field density ratio of at least {method.min_weight:g}"
+    bright = stars.cut_mag <= (
+        np.inf if settings.faint_limit_mag is None else settings.faint_limit_mag
+    )
+
+    def count(chosen: Bools) -> Counted:
+        return Counted.of(stars[chosen], sky, None if membership is None else membership[chosen])
+
+    profile = RadialProfile.of(counted := count(likely & bright), settings)
+    if len(profile.limits) > 1:
+        central = np.argsort(sky.projection.distance_deg(stars.ra, stars.dec))[:_CENTRAL_STARS]
+        if likely[central].mean() < _LEAST_CENTRAL_SHARE:
+            selection = "all stars, since crowding spoils the scores of those at the centre"
+            profile = RadialProfile.of(counted := count(bright), settings)
     if settings.faint_limit_mag is not None:
-        likely &= stars.cut_mag <= settings.faint_limit_mag
         selection += f", down to magnitude {settings.faint_limit_mag:g}"
-    result = replace(fit_king(stars[likely], sky, edges, settings), selection=selection)
+    king = _analyse(counted, profile, edges, settings, tails_traced)
+    result = replace(king.result, selection=selection)
     logger.info("Core radius %s; tidal radius %s.", result.core.describe(), result.tidal.describe())
     for note in result.notes:
         logger.info(note)
-    return result
+    return replace(king, result=result)
 
 
 def fit_king(
@@ -60,161 +105,157 @@ def fit_king(
     settings: KingFitSettings | None = None,
 ) -> KingResult:
     """Fit all of `stars`, in the given annuli or in ones derived from the data."""
-    settings = settings or KingFitSettings()
-    notes: list[str] = []
-    counted = Counted.of(stars, sky)
-    fine = counted.annuli(counted.derived_edges())
-    inner = settings.inner_radius_arcmin
-    if problem := _too_little(fine):
-        return _unfitted(fine, problem, notes)
-    centre: Floats = np.zeros(2)
-    if fine.edges[0, 0] == 0 and not inner:
-        counted, centre = _recentred(counted, fine)
-    if centre.any():
-        fine = counted.annuli(counted.derived_edges())
-        notes.append(
-            f"The stars' own centre lies {np.hypot(*centre):.1f} arcmin from tails.cluster, and "
-            "the profile is measured about it."
-        )
-    crowded = crowded_radius(counted, fine) if inner is None else 0.0
-    if crowded:
-        notes.append(
-            f"Stars are missing near the centre, as crowding would cause, so the fit starts at "
-            f"{crowded:.1f} arcmin. Any loss farther out would go unseen."
-        )
-    start, annuli = (inner or crowded) - 1e-6, fine
-    if edges_arcmin is not None and _spans_cluster(edges_arcmin, start, counted):
-        annuli = counted.annuli(edges_arcmin)
-    elif edges_arcmin is not None:
+    counted, settings = Counted.of(stars, sky), settings or KingFitSettings()
+    return _analyse(counted, RadialProfile.of(counted, settings), edges_arcmin, settings).result
+
+
+def _analyse(
+    counted: Counted,
+    profile: RadialProfile,
+    edges: Floats | None,
+    settings: KingFitSettings,
+    tails_traced: bool = False,
+) -> KingAnalysis:
+    notes, annuli = list(profile.notes), profile.annuli
+    if edges is not None and not too_little(annuli) and _spans_cluster(edges, profile):
+        annuli = profile.counted.annuli(edges)
+    elif edges is not None:
         notes.append("The set annuli do not span this cluster, so they were derived from the data.")
-    fitted = annuli.edges[:, 0] >= start
-    if problem := _too_little(annuli[fitted]):
-        return _unfitted(annuli, problem, notes)
+        edges = None
+    if problem := too_little(annuli if len(profile.limits) > 1 else profile.whole(annuli)):
+        none = Measured(reason=problem)
+        result = KingResult(none, none, _columns(annuli), "all stars", (*notes, problem))
+        return KingAnalysis(result, counted, profile)
 
-    fit = KingFit(annuli[fitted], settings.allow_for_tails)
-    core, tidal = _core_radius(fit, crowded), _tidal_radius(fit)
+    plain, tailed = profile.fit(KING | NO_TAILS, edges), profile.fit(KING, edges)
+    lobes = tails_traced or profile.has_lobes(tailed)
+    # Stars beyond the edge that show no axis may be tails too faint to tell, or the cluster's own.
+    envelope = not lobes and plain.deviance - tailed.deviance > _ENVELOPE_GAIN
+    fit = tailed if (lobes or envelope) and settings.allow_for_tails else plain
+    rivals = [plain, tailed] if settings.allow_for_tails and not lobes else [fit]
+    tidal = _tidal_radius(fit, profile, rivals, envelope and _falls(tailed))
+    if envelope and not tidal.value:
+        fit = plain
+    core = core_radius(fit, profile)
     notes += [each.reason for each in (core, tidal) if each.reason]
-    notes += _cautions(fit, tidal)
-    ra, dec = sky.projection.to_sky(*centre / 60)
-    derived = _derive(fit, core, tidal) | {"centre_ra": float(ra), "centre_dec": float(dec)}
-    profile = _profile(annuli, fitted) | {"model_stars": annuli.expected(fit.model)}
-    return KingResult(core, tidal, profile, "all stars", tuple(notes), fit.model, derived)
+    notes += _cautions(fit, plain, tidal, lobes)
+    ra, dec = counted.field.projection.to_sky(*profile.centre_arcmin / 60)
+    derived = _derive(fit, profile, core, tidal) | {
+        "centre_ra": float(ra),
+        "centre_dec": float(dec),
+    }
+    columns = _columns(annuli) | _fitted_columns(annuli, fit)
+    result = KingResult(core, tidal, columns, "all stars", tuple(notes), fit.model, derived)
+    return KingAnalysis(result, counted, profile, fit, lobes and fit is tailed)
 
 
-def _spans_cluster(edges: Floats, start: float, counted: Counted) -> bool:
-    annuli, size = counted.annuli(edges), 60 * counted.field.cluster_radius_deg
-    annuli = annuli[annuli.edges[:, 0] >= start]
+def _spans_cluster(edges: Floats, profile: RadialProfile) -> bool:
+    annuli = profile.whole(profile.counted.annuli(edges))
+    size = 60 * profile.counted.field.cluster_radius_deg
     inside = np.sum(annuli.radii < size)
     return bool(
         edges[0] < 0.4 * size and inside >= _LEAST_ANNULI_ON_CLUSTER and len(annuli) - inside >= 2
     )
 
 
-def _too_little(annuli: Annuli) -> str | None:
-    if len(annuli) < _LEAST_ANNULI:
-        return f"No King profile was fitted: only {len(annuli)} annuli have usable sky."
-    within, area = np.cumsum(annuli.counts), np.cumsum(annuli.areas)
-    even = (within[-1] + 1e-9) * area / area[-1]
-    if deviance_residuals(within, even).max() < _LEAST_CLUSTER_SIGMA:
-        return f"No King profile was fitted: the {within[-1]:.0f} counted stars show no clear peak."
-    return None
+def from_logs(logs: Range, reason: str) -> Measured:
+    """Return a value if its log is bounded on both sides at 2 sigma, or else what limits it has."""
+    lowest, low, best, high, highest = (None if a is None else float(np.exp(a)) for a in logs)
+    if lowest and low and high and highest:
+        return Measured(best, (low, high))
+    return Measured(lower_limit=lowest, upper_limit=highest, reason=reason)
 
 
-def _unfitted(annuli: Annuli, reason: str, notes: list[str]) -> KingResult:
-    radius, profile = Radius(reason=reason), _profile(annuli, np.zeros(len(annuli), bool))
-    return KingResult(radius, radius, profile, "all stars", (*notes, reason))
-
-
-def _recentred(counted: Counted, annuli: Annuli) -> tuple[Counted, Floats]:
-    """Return the stars about their own centre, and its offset. A wrong one inflates the core."""
-    centre = np.zeros(2)
-    for _ in range(3):
-        shift = better_centre(counted, KingFit(annuli, with_tails=False).model)
-        if not any(shift):
-            break
-        centre += np.multiply(shift, counted.pixel_arcmin)
-        counted = counted.shifted(*shift)
-        annuli = counted.annuli(counted.derived_edges())
-    return counted, centre
-
-
-def _measured(fit: KingFit, radius: int) -> Radius:
-    low, high = fit.bound(radius, -1), fit.bound(radius, 1)
-    if low is None or high is None:
-        return Radius(reason="The likelihood has no single peak.")
-    return Radius(fit.model[radius], (low, high))
-
-
-def _core_radius(fit: KingFit, crowded: float) -> Radius:
-    low, high = fit.bound(CORE, -_LIMIT_SIGMAS), fit.bound(CORE, _LIMIT_SIGMAS)
-    first, core = float(fit.annuli.edges[0, 0]), fit.model.core_radius
+def core_radius(fit: ProfileFit, profile: RadialProfile, name: str = "core radius") -> Measured:
+    first = float(fit.annuli.edges[:, 0].min())
+    reason = f"The counts from {first:.1f} arcmin outward do not fix the {name}."
+    logs = fit.range(lambda model: np.log(model.core_radius))
+    lowest, highest = np.exp(logs.lowest or -np.inf), logs.highest and float(np.exp(logs.highest))
     # Losses just outside a crowded centre flatten the profile, and would pass for a core.
-    if first > 2 * core or 3 * crowded > (low or 0):
+    if first > 2 * fit.model.core_radius or (profile.crowded and 3 * first > lowest):
         reason = f"The core is not seen: the usable counts start at {first:.1f} arcmin."
-        return Radius(upper_limit=high and max(high, first), reason=reason)
-    if low is None or high is None:
-        reason = f"The counts from {first:.1f} arcmin outward do not fix the core radius."
-        return Radius(lower_limit=low, upper_limit=high, reason=reason)
-    return _measured(fit, CORE)
+        return Measured(upper_limit=highest and max(highest, first), reason=reason)
+    core = from_logs(logs, reason)
+    if not (profile.blur_arcmin and core.value and core.interval):
+        return core
+    # Crowding can only make a core look larger.
+    below = float(np.hypot(core.value - core.interval[0], profile.blur_arcmin))
+    if core.value < 2 * below:
+        return Measured(upper_limit=highest, reason="The core is too crowded to be resolved.")
+    return replace(core, interval=(core.value - below, core.interval[1]))
 
 
-def _tidal_radius(fit: KingFit) -> Radius:
-    outer = float(fit.annuli.edges[-1, 1])
-    low, high = fit.bound(TIDAL, -_LIMIT_SIGMAS), fit.bound(TIDAL, _LIMIT_SIGMAS, end=outer)
-    if high is None:
+def _falls(fit: ProfileFit) -> bool:
+    """Say whether the counts have yet to reach the field at the last annulus."""
+    model, outer = fit.model, fit.annuli.edges.max()
+    above_field = model.tail_density(outer) > _MOST_ABOVE_FIELD * model.background
+    return bool(above_field or outer < _LEAST_FOLLOWED * model.tidal_radius)
+
+
+def _tidal_radius(
+    fit: ProfileFit, profile: RadialProfile, rivals: list[ProfileFit], falls: bool
+) -> Measured:
+    """The interval also spans the radii of the `rivals`, which the counts cannot rule out."""
+    outer = float(fit.annuli.edges[:, 1].max())
+    logs = fit.range(lambda model: np.log(model.tidal_radius), most=np.log(_MOST_REACHES * outer))
+    counted, held, surely_held = profile.counted, 0.0, 0.0
+    if counted.membership is not None and (sure := counted.membership > _SURE_MEMBERSHIP).any():
+        held = float(np.quantile(counted.radius[sure], 1 - _MOST_BEYOND_EDGE, method="higher"))
+        surely_held = float(np.quantile(counted.radius[sure], 0.98, method="lower"))
+    others = np.log([each.model.tidal_radius for each in rivals])
+    if falls or logs.highest is None or max(logs.high or 0, *others) > np.log(outer):
         reason = f"The cluster's edge is not seen within the {outer:.0f} arcmin that were counted."
-        return Radius(lower_limit=low and min(low, outer), reason=reason)
-    if low is None:
-        return Radius(upper_limit=high, reason="The counts cannot tell the cluster from its tails.")
-    return _measured(fit, TIDAL)
+    elif held > _EDGE_MARGIN * fit.model.tidal_radius:
+        reason = (
+            f"Sure members lie well beyond the {fit.model.tidal_radius:.3g} arcmin at which a King "
+            "profile would end the cluster."
+        )
+    else:
+        if logs.low is not None and logs.high is not None:
+            logs = logs._replace(low=min(logs.low, *others), high=max(logs.high, *others))
+        return from_logs(logs, "The counts cannot tell the cluster from its surroundings.")
+    lowest = 0 if logs.lowest is None else float(np.exp(logs.lowest))
+    return Measured(lower_limit=min(max(lowest, surely_held), outer) or None, reason=reason)
 
 
-def _background_is_known(fit: KingFit) -> bool:
-    return fit.model.background > min(3 * fit.background_error, 0.9 * fit.outer_density)
-
-
-def _cautions(fit: KingFit, tidal: Radius) -> Iterator[str]:
+def _cautions(fit: ProfileFit, plain: ProfileFit, tidal: Measured, lobes: bool) -> Iterator[str]:
     if fit.inflation > 1:
         yield (
             f"A King profile fits poorly (reduced chi-squared {fit.misfit:.1f}), so the errors "
             f"are widened {fit.inflation:.1f} times, and the radii depend on the range fitted."
         )
-    if not _background_is_known(fit):
+    if fit is not plain and tidal.value:
         yield (
-            "The counts still fall at the last annulus, so the background is only known to be "
-            f"below {fit.outer_density:.2g} per square arcmin."
+            "The stars beyond the tidal radius are put down to "
+            + ("tails." if lobes else "tails, but show no axis and may be the cluster's own.")
+            + f" With no term for them, the best fit is {plain.model.tidal_radius:.3g} arcmin."
         )
-    if tidal.value and tidal.error and fit.with_tails:
-        plain = KingFit(fit.annuli, with_tails=False).model.tidal_radius
-        if plain > tidal.value + 2 * tidal.error:
-            yield (
-                "The tidal radius depends on which stars are put down to tails, beyond its stated "
-                f"error. With no term for tails, the best fit is {plain:.3g} arcmin."
-            )
 
 
-def _derive(fit: KingFit, core: Radius, tidal: Radius) -> dict[str, float | None]:
+def _derive(
+    fit: ProfileFit, profile: RadialProfile, core: Measured, tidal: Measured
+) -> dict[str, float | None]:
     model = fit.model
     derived: dict[str, float | None] = {"reduced_chi_squared": fit.misfit}
-    if _background_is_known(fit):
-        derived["background_arcmin2"] = model.background
-        # Uneven tails trade against the background, by up to their own density far out.
-        doubt = fit.outer_density - model.background
-        derived["background_arcmin2_error"] = float(np.hypot(fit.background_error, doubt))
+    error = fit.error(lambda each: each.background)
+    if tidal.value or model.background > 3 * error:
+        derived |= {"background_arcmin2": model.background, "background_arcmin2_error": error}
     if core.value:
         derived["central_density_arcmin2"] = model.central_density
-        derived["central_density_arcmin2_error"] = model.central_density * fit.error(
-            (0, 0, 1, 0, 0)
-        )
+        derived["central_density_arcmin2_error"] = fit.error(lambda each: each.central_density)
     if core.value and tidal.value:
-        ratio = tidal.value / core.value
-        derived["concentration"] = ratio
-        derived["concentration_error"] = ratio * fit.error((-1, 1, 0, 0, 0))
+        derived["concentration"] = tidal.value / core.value
+        derived["concentration_error"] = float(
+            np.hypot(
+                fit.error(lambda each: each.tidal_radius / each.core_radius),
+                profile.blur_arcmin * tidal.value / core.value**2,
+            )
+        )
         derived["k_arcmin2"] = model.k
     return derived
 
 
-def _profile(annuli: Annuli, fitted: Bools) -> dict[str, Any]:
+def _columns(annuli: Annuli) -> dict[str, Any]:
     return {
         "inner_arcmin": annuli.edges[:, 0],
         "outer_arcmin": annuli.edges[:, 1],
@@ -222,5 +263,21 @@ def _profile(annuli: Annuli, fitted: Bools) -> dict[str, Any]:
         "stars": annuli.counts.astype(int),
         "area_arcmin2": annuli.areas,
         "density_arcmin2": annuli.counts / annuli.areas,
-        "fitted": fitted,
+        "fitted": np.zeros(len(annuli), bool),
+    }
+
+
+def _fitted_columns(annuli: Annuli, fit: ProfileFit) -> dict[str, Any]:
+    """Add up each annulus's rows, of which a crowded one has only the brighter."""
+    rows, share = fit.annuli, fit.shares[fit.annuli.group]
+    place = np.searchsorted(annuli.edges[:, 0], rows.edges[:, 0])
+    stars, model, shares, groups = (
+        np.bincount(place, column, len(annuli))
+        for column in (rows.counts, rows.expected(fit.model, share), share, None)
+    )
+    return {
+        "fitted": groups == len(fit.shares),
+        "fitted_stars": stars.astype(int),
+        "fitted_share": shares,
+        "model_stars": np.where(groups, model, annuli.expected(fit.model)),
     }

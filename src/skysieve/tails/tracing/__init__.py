@@ -16,12 +16,15 @@ from skysieve.tails.scores import Sums
 from skysieve.tails.tail import Tracing
 from skysieve.tails.tracing.excess import Excess, subtract_background
 from skysieve.tails.tracing.measuring import fit_profile, measure_tail
-from skysieve.tails.tracing.rings import Rings
+from skysieve.tails.tracing.rings import REFERENCE_WIDTH_DEG, Rings
 from skysieve.tails.tracing.search import Allowed, TrialTail, search
 from skysieve.tails.tracing.strip import Strip
 
 # Closer than this, a second search could find the first tail again.
 _APART_RAD = np.radians(60)
+# The sky that a search needs beyond the cluster. What is shorter than three of a typical tail's
+# widths, or than half the cluster's radius, cannot be told from the cluster's own outskirts.
+_LEAST_ROOM_DEG, _LEAST_ROOM_RADII = 3 * REFERENCE_WIDTH_DEG, 0.5
 
 
 def corridor(track: Track, grid: Grid, width_deg: float) -> Bools:
@@ -65,7 +68,8 @@ def trace(
     start = field.cluster_radius_deg
     excess = subtract_background(sums, field, settings.background_deg)
     rings = Rings(excess, start)
-    found = detect(rings, settings, rng)
+    searched = field.reach_deg - start > max(_LEAST_ROOM_DEG, _LEAST_ROOM_RADII * start)
+    found = detect(rings, settings, rng) if searched else []
     reach = max(float(rings.edges_deg[-1]) / np.sqrt(2) - start, 0.1)
 
     def without(candidates: Sequence[TrialTail]) -> Excess:
@@ -92,4 +96,5 @@ def trace(
     ]
     tails.sort(key=lambda tail: -np.cos(np.radians(tail.position_angle_deg)))
     noise = rings.unit_amplitude / response.mean_weight
-    return Tracing(tuple(tails), response, excess.scatter, noise, float(reach)), excess
+    tracing = Tracing(tuple(tails), response, excess.scatter, noise, float(reach), None, searched)
+    return tracing, excess

@@ -133,7 +133,9 @@ def trace_or_set_limit(
 ) -> tuple[Tracing, Excess]:
     """As `trace`, with the detection limit if no tail is found."""
     tracing, excess = trace(sums, field, response, settings, seed)
-    if not tracing.tails:
+    if not tracing.searched:
+        logger.info("The catalogue ends too near the cluster to hold a tail, so none is sought.")
+    elif not tracing.tails:
         logger.info("No tails were found. Injecting some, to set a limit.")
         tracing = replace(tracing, limit=detection_limit(sums, field, tracing, settings, seed))
     return tracing, excess

@@ -3,13 +3,13 @@
 from itertools import pairwise
 
 import numpy as np
-from scipy.special import ndtri_exp
+from scipy.special import chdtrc, ndtri_exp
 
 from skysieve.arrays import Floats
 from skysieve.sky.projection import compass_name, position_angle_deg
 from skysieve.sky.track import Track
 from skysieve.tails.response import Response
-from skysieve.tails.tail import Bin, Estimate, Tail
+from skysieve.tails.tail import Bin, Estimate, Stretch, Tail
 from skysieve.tails.tracing.clumps import find_features
 from skysieve.tails.tracing.excess import Excess
 from skysieve.tails.tracing.rings import REFERENCE_WIDTH_DEG
@@ -24,6 +24,8 @@ _SIGMA_PER_WIDTH = 8
 _LEAST_COVERAGE = 0.25
 # The end may move by three rings. The stretch before that sets the density to expect there.
 _TIP_RANGE_DEG, _OUTER_DEG = 0.6, 2.0
+# How often a tail of even width may be said to vary.
+_VARYING_CHANCE = 0.05
 
 
 def fit_profile(strip: Strip, offset_error_deg: float = 0.02) -> tuple[Estimate, Estimate]:
@@ -103,7 +105,7 @@ def _with_width_error(density: Estimate, typical: float, width: Estimate, scale:
 
 def _measure_bins(
     track: Track, strip: Strip, start_deg: float, node_errors: Floats, overall_width_deg: float
-) -> tuple[Bin, ...]:
+) -> tuple[tuple[Bin, ...], tuple[Stretch, ...]]:
     count = max(round((track.length_deg - start_deg) / _BIN_DEG), 1)
     edges = np.linspace(start_deg, track.length_deg, count + 1)
     centres = (edges[1:] + edges[:-1]) / 2
@@ -122,11 +124,13 @@ def _measure_bins(
     group = np.minimum((np.cumsum(signal) - signal / 2) / signal.sum() * groups, groups - 1).astype(
         int
     )
-    bins = []
+    bins, stretches = [], []
     for members in (np.flatnonzero(group == number) for number in np.unique(group)):
-        stretch = strip.between(edges[members[0]], edges[members[-1] + 1])
+        first, last = float(edges[members[0]]), float(edges[members[-1] + 1])
+        stretch = strip.between(first, last)
         stretch = stretch if coverage[members].max() >= _LEAST_COVERAGE else strip
         width, typical = fit_profile(stretch, float(errors[members].mean()))
+        stretches.append(Stretch(first, last, width, typical))
         for n in members:
             density = Estimate(np.nan, np.nan)
             if coverage[n] >= _LEAST_COVERAGE:
@@ -135,7 +139,27 @@ def _measure_bins(
                     fit, typical.value, width, strip.response.relative_error
                 )
             bins.append(Bin(centres[n], coverage[n], errors[n], width, density))
-    return tuple(bins)
+    return tuple(bins), tuple(stretches)
+
+
+def _width_varies(stretches: tuple[Stretch, ...]) -> bool:
+    """Compare the widths' logs, since a width's error grows with the width."""
+    width, error = np.transpose([(s.width_deg.value, s.width_deg.error) for s in stretches])
+    weight = (width / error) ** 2
+    squares = weight @ (np.log(width) - np.average(np.log(width), weights=weight)) ** 2
+    return len(stretches) > 1 and bool(chdtrc(len(stretches) - 1, squares) < _VARYING_CHANCE)
+
+
+def _mean_density(stretches: tuple[Stretch, ...], scale_error: float) -> Estimate:
+    """Count each stretch at its own width. One narrow width would miss the wide parts' stars."""
+    lengths = np.array([each.end_deg - each.start_deg for each in stretches])
+    own = [
+        _with_width_error(s.linear_density, s.linear_density.value, s.width_deg, 0)
+        for s in stretches
+    ]
+    values, errors = np.transpose([(e.value, e.error) for e in own]) * lengths / lengths.sum()
+    error = np.hypot(np.linalg.norm(errors), scale_error * values.sum())
+    return Estimate(float(values.sum()), float(error))
 
 
 def measure_tail(
@@ -150,6 +174,10 @@ def measure_tail(
     track = _with_tip_refitted(track, excess, response, start_deg)
     strip = Strip.around(track, excess, response, start_deg)
     width, density = fit_profile(strip, float(np.median(node_errors)))
+    density_with_errors = _with_width_error(density, density.value, width, response.relative_error)
+    bins, stretches = _measure_bins(track, strip, start_deg, node_errors, width.value)
+    if varies := _width_varies(stretches):
+        density_with_errors = _mean_density(stretches, response.relative_error)
     angle = position_angle_deg(track.x.mean(), track.y.mean())
     return Tail(
         name=compass_name(angle),
@@ -160,7 +188,9 @@ def measure_tail(
         length_errors_deg=candidate.length_errors_deg,
         length_is_lower_limit=candidate.open_ended,
         width_deg=width,
-        linear_density=_with_width_error(density, density.value, width, response.relative_error),
-        bins=_measure_bins(track, strip, start_deg, node_errors, width.value),
+        linear_density=density_with_errors,
+        bins=bins,
         features=tuple(find_features(strip, width.value, density.value, feature_false_alarm, rng)),
+        stretches=stretches,
+        width_varies=varies,
     )
