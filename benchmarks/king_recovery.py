@@ -33,7 +33,7 @@ def measure_survey(method: str, seed: int) -> dict[str, Measured]:
     field, sample = survey_target(lambda: [stars], settings, seed)
     model, response = train_method(method, sample, field, settings, seed, 1)
     untraced = Tracing((), response, 1, 1, 1)  # The box is too small to trace the tails in.
-    _, near = Membership.fit(sample.near, model.score(sample.near), field, untraced, False)
+    _, near = Membership.fit(sample, model, field, untraced, False)
     counted = getattr(settings.king, METHODS[method].king_settings.removeprefix("king."))
     king = measure_king(sample.near, near.scores, field, counted, None, near.membership)
     return every_measurement(king)

@@ -189,7 +189,9 @@ def test_a_tail_that_fans_out_is_said_to_vary_and_keeps_its_stars(model):
     assert tail.stretches[-1].width_deg.value == pytest.approx(0.3, rel=0.4)
     assert tail.linear_density.value == pytest.approx(400, abs=2.5 * tail.linear_density.error)
     described = summarise(tracing, field, {})["tails"][0]
-    assert re.search(r"varies: 0\.0\d ± .* from the cluster, and 0\.[23]\d ±", tail_finding(described))
+    assert re.search(
+        r"varies: 0\.0\d ± .* from the cluster, and 0\.[23]\d ±", tail_finding(described)
+    )
     (even,) = search_mock(mock([piece(0, 4.4, 0.12)]), model, 0)[0].tails
     assert not even.width_varies
 
