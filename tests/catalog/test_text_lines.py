@@ -9,6 +9,7 @@ import pyarrow as pa
 import pytest
 from astropy.table import Table
 
+from skysieve.catalog.galaxies import GalaxyCatalog
 from skysieve.errors import InputError
 from skysieve.tails.tables import member_table, write_members
 from tests.catalog.samples import as_text, galaxies_in, save, sources, stars_in
@@ -84,6 +85,12 @@ def test_totals_and_commented_rows_are_left_out_and_named(tmp_path, line, what):
     path = save(tmp_path, with_line(line, 61))
     assert galaxies_in(path).id.to_pylist() == COLUMNS["objID"]
     assert any(f"Line 62 of {path} is {what}" in note for note in stars_in(path)[1]["notes"])
+
+
+def test_a_galaxy_catalogues_description_names_a_total_beyond_its_first_rows(tmp_path):
+    path = save(tmp_path, with_line("Total,13740.2,1.5,1180,1100,1080,1070,1060,", 61))
+    notes = GalaxyCatalog([path], for_training=False).describe()["notes"]
+    assert f"Line 62 of {path} is a total or an average, and was left out." in notes
 
 
 def test_a_column_may_say_total_on_every_row(tmp_path):
