@@ -29,6 +29,7 @@ from skysieve.sky.track import Track
 from skysieve.tails.scoring import sum_scores
 from skysieve.tails.summary import summarise
 from skysieve.tails.tail import Tracing
+from skysieve.tails.tracing import trace
 from skysieve.tails.tracing.excess import subtract_background, to_sigma
 from skysieve.tails.tracing.injection import (
     detection_limit,
@@ -124,10 +125,15 @@ def test_a_lone_clump_is_not_a_tail(model):
     clump = even_tail(
         Track(np.array([1.2, 1.35]), np.array([0.3, 0.3])), per_deg=600, width_deg=0.07
     )
-    tracing, excess, field = search_mock(mock([clump]), model, 0)
-    assert field.overdensities == ()
-    assert field.grid.lookup(excess.significance(0.1), np.array([1.27]), np.array([0.3])) > 6
-    assert tracing.tails == ()
+    for seed in range(3):
+        stars = mock([clump], seed)
+        masked, _, field = search_mock(stars, model, 0)
+        # So strong a clump is often masked as another cluster. The search must not rely on that.
+        field = replace(field, overdensities=(), masked=np.zeros_like(field.masked))
+        sums = sum_scores(stars, model.score(stars), field)
+        tracing, excess = trace(sums, field, masked.response, TracingSettings(), 0)
+        assert field.grid.lookup(excess.significance(0.1), np.array([1.27]), np.array([0.3])) > 6
+        assert tracing.tails == masked.tails == ()
 
 
 @pytest.mark.parametrize("centre", [(0.1, 0), (180, 70), (10, 89)])

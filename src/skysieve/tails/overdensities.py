@@ -16,6 +16,8 @@ _LEAST_CONTRAST = 0.5
 _LARGEST_RADIUS_DEG = 1.5
 # A clump in a tail is spared: the excess around it has a large, clear quadrupole.
 _MOST_ELONGATION, _ELONGATION_SIGMA = 0.25, 3.5
+# The weighted maps see a cluster's outskirts farther out than plain counts do.
+_MASKED_RADII = 1.5
 
 
 def fading_radius_deg(edges_deg: Floats, counts: Floats, expected: Floats) -> float:
@@ -74,10 +76,10 @@ def _extent(
     stars = float(np.sum((counts - expected)[distance < radius]))
     # What a round object would give, so that holes and edges do not look like elongation.
     round_model = expected * np.append(ratio(seen, due, 1), 1)[np.digitize(distance, edges) - 1]
-    around = (distance > 2 * pixel_deg) & (distance < max(radius, 0.5))
+    # A tail runs on past the place where it fades in these rings, and a cluster does not.
+    around = (distance > 2 * pixel_deg) & (distance < max(_MASKED_RADII * radius, 0.5))
     stretch = np.abs(np.sum(((counts - round_model) * np.exp(2j * np.arctan2(dy, dx)))[around]))
     noise = np.sqrt(round_model[around].sum() / 2)
     if stretch > max(_ELONGATION_SIGMA * noise, _MOST_ELONGATION * stars + 1.5 * noise):
         return radius, 0
-    # The weighted maps see a cluster's outskirts farther out than plain counts do.
-    return 1.5 * radius, max(stars, 0)
+    return _MASKED_RADII * radius, max(stars, 0)
