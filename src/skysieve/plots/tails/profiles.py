@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from scipy.ndimage import map_coordinates
 
 from skysieve.arrays import Floats
+from skysieve.catalog.stars import colour_name
 from skysieve.plots.style import (
     BLUE,
     GREY,
@@ -108,7 +109,8 @@ def _show_diagram(axes: Axes, diagram: Diagram, density: Floats, difference: boo
         aspect="auto",
     )
     axes.figure.colorbar(image, ax=axes, location="bottom", label=r"Stars (deg$^{-2}$ per cell)")
-    axes.set_xlabel(f"{diagram.blue} \N{MINUS SIGN} {diagram.red} (mag)", parse_math=False)
+    colour = colour_name(diagram.blue, diagram.red).replace(" - ", " \N{MINUS SIGN} ")
+    axes.set_xlabel(f"{colour} (mag)", parse_math=False)
 
 
 def diagram_figures(method: str, diagrams: Diagrams) -> Iterator[CaptionedFigure]:

@@ -46,8 +46,9 @@ class MovingCluster:
     density: DensityByMagnitude
     """Of the stars that have motions."""
     mean_errors: Floats
+    """Statistical."""
     squared_dispersion_error: float
-    """Both are statistical. The second is NaN if the stars have no errors."""
+    """NaN if the stars have no errors."""
     has_parallax: bool
 
     def ratio(self, stars: Stars, drift_mas_yr: Floats | float = 0.0) -> Floats:

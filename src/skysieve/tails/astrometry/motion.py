@@ -17,6 +17,9 @@ _MOST_OUTLIERS = 0.4
 # What few members cannot fix stays near the values of `usual_spreads`, which count as this many.
 _PRIOR_STARS = np.array([1.0, 5, 5, 5])
 _USUAL_OUTLIERS, _PRIOR_OUTLIER_STARS = 0.03, 20
+# One factor rescales bright and faint stars' errors alike, and may leave either 10% out. That is
+# this share of their variance, which in a distant cluster would pass for a dispersion.
+_VARIANCE_DOUBT = 0.2
 
 
 class Residuals(NamedTuple):
@@ -142,7 +145,7 @@ class ClusterMotion:
     def errors(
         self, placed: Placed, membership: Floats, counts: Floats, radial_sigma: float
     ) -> tuple[Floats, float]:
-        """Return the statistical errors of `mean`, and that of the dispersion squared.
+        """Return the statistical errors of `mean`, and the error of the dispersion squared.
 
         Doubt about which stars are members lowers the information, as in Louis (1982).
         """
@@ -160,7 +163,10 @@ class ClusterMotion:
         products = np.einsum("ikn,tkjn->tijn", now.inverse, self._terms(placed))
         information = np.einsum("tijn,sjin->ts", products * members * membership, products) / 2
         information += np.diag(np.append(1e-9, _PRIOR_STARS[1:] / 2 / self.spreads[1:] ** 2))
-        return mean_errors, float(np.sqrt(np.linalg.inv(information)[0, 0]))
+        # What the dispersion squared would gain, if it had to stand in for the errors' variance.
+        mimicked = information[0, 2:] @ self.spreads[2:] / information[0, 0]
+        statistical = np.sqrt(np.linalg.inv(information)[0, 0])
+        return mean_errors, float(np.hypot(statistical, _VARIANCE_DOUBT * mimicked))
 
 
 def _trust(now: Residuals) -> Floats:

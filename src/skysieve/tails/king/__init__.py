@@ -30,6 +30,8 @@ _LEAST_FOLLOWED, _MOST_ABOVE_FIELD = 2.2, 1 / 3
 _CENTRAL_STARS, _LEAST_CENTRAL_SHARE = 100, 0.7
 # The edge must lie inside the counts at 1 sigma, and within this many times their reach at 2.
 _MOST_REACHES = 1.5
+# A crowded core must be this many of its errors wide. Collapsed ones, blurred, reach 2.5 to 3.
+_LEAST_RESOLVED = 3.2
 _SURE_MEMBERSHIP = 0.9
 # A radius is no edge if this share of the sure members lie beyond 1.1 times it. It is half of the
 # 2% that is promised, since another study's sure members will not be quite the same stars.
@@ -180,7 +182,7 @@ def core_radius(fit: ProfileFit, profile: RadialProfile, name: str = "core radiu
         return core
     # Crowding can only make a core look larger.
     below = float(np.hypot(core.value - core.interval[0], profile.blur_arcmin))
-    if core.value < 2 * below:
+    if core.value < _LEAST_RESOLVED * below:
         return Measured(upper_limit=highest, reason="The core is too crowded to be resolved.")
     return replace(core, interval=(core.value - below, core.interval[1]))
 
@@ -198,10 +200,9 @@ def _tidal_radius(
     """The interval also spans the radii of the `rivals`, which the counts cannot rule out."""
     outer = float(fit.annuli.edges[:, 1].max())
     logs = fit.range(lambda model: np.log(model.tidal_radius), most=np.log(_MOST_REACHES * outer))
-    counted, held, surely_held = profile.counted, 0.0, 0.0
+    counted, held = profile.counted, 0.0
     if counted.membership is not None and (sure := counted.membership > _SURE_MEMBERSHIP).any():
         held = float(np.quantile(counted.radius[sure], 1 - _MOST_BEYOND_EDGE, method="higher"))
-        surely_held = float(np.quantile(counted.radius[sure], 0.98, method="lower"))
     others = np.log([each.model.tidal_radius for each in rivals])
     if falls or logs.highest is None or max(logs.high or 0, *others) > np.log(outer):
         reason = f"The cluster's edge is not seen within the {outer:.0f} arcmin that were counted."
@@ -215,7 +216,7 @@ def _tidal_radius(
             logs = logs._replace(low=min(logs.low, *others), high=max(logs.high, *others))
         return from_logs(logs, "The counts cannot tell the cluster from its surroundings.")
     lowest = 0 if logs.lowest is None else float(np.exp(logs.lowest))
-    return Measured(lower_limit=min(max(lowest, surely_held), outer) or None, reason=reason)
+    return Measured(lower_limit=min(max(lowest, held / _EDGE_MARGIN), outer) or None, reason=reason)
 
 
 def _cautions(fit: ProfileFit, plain: ProfileFit, tidal: Measured, lobes: bool) -> Iterator[str]:
