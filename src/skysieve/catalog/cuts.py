@@ -43,7 +43,7 @@ class Tally:
 
 @dataclass(frozen=True)
 class PassedRows:
-    """The rows of a batch that passed, with what had to be computed to choose them."""
+    """The rows of a batch that passed, region by region, with what was computed to choose them."""
 
     index: Ints
     owners: Ints
@@ -129,4 +129,6 @@ def select_stars(
     elif np.isfinite(faint):
         cut(f"{band} is fainter than {faint:g}", in_range)
     index = np.flatnonzero(alive)
+    # Ordered here, so that each column is copied once on its way to the regions' files.
+    index = index[np.argsort(owners[index], kind="stable")]
     return PassedRows(index, owners[index], ra[index], dec[index], cut_mag[index])

@@ -39,9 +39,8 @@ class RegionWriter(ExitStack):
         return self
 
     def add(self, batch: pa.RecordBatch, owners: Ints) -> None:
+        """Add rows that are in the order of their `owners`."""
         counts = np.bincount(owners, minlength=len(self._writers))
-        if (np.diff(owners) < 0).any():
-            batch = batch.take(np.argsort(owners, kind="stable"))
         for pending, end, count in zip(self._pending, np.cumsum(counts), counts, strict=True):
             if count:
                 pending.append(batch.slice(end - count, count))

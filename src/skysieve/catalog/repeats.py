@@ -32,7 +32,8 @@ _NEIGHBOURS = 8
 # A key holds a zone of Dec one reach high in 20 bits, RA in steps of 0.3", and a hash.
 _RA_BITS = _HASH_BITS = 22
 _ZONE = 1 << _RA_BITS
-_KEYS_AT_ONCE = 1 << 18
+# So that the arrays of one step stay in the processor's cache.
+_KEYS_AT_ONCE = 1 << 15
 
 
 @dataclass(frozen=True)
@@ -70,8 +71,13 @@ class Repeats:
     def exact_copies(self, stars: pa.RecordBatch) -> Bools:
         """Return which stars have the position and magnitudes of an earlier one."""
         ra, dec, *mags = (numbers_in(stars, name) for name in ("ra", "dec", *self._mags))
-        hashed = combined_keys(ra, dec, *mags) >> np.uint64(64 - _HASH_BITS)
-        return self._seen.add(_cells(ra, dec).view(np.uint64) << np.uint64(_HASH_BITS) | hashed)
+        keys = np.empty(len(stars), np.uint64)
+        for start in range(0, len(keys), _KEYS_AT_ONCE):
+            at = slice(start, start + _KEYS_AT_ONCE)
+            hashed = combined_keys(*(column[at] for column in (ra, dec, *mags)))
+            keys[at] = _cells(ra[at], dec[at]).view(np.uint64) << np.uint64(_HASH_BITS)
+            keys[at] |= hashed >> np.uint64(64 - _HASH_BITS)
+        return self._seen.add(keys)
 
     def near_copies(self, regions: Sequence[PathLike], file_ends: Ints) -> WrittenStars:
         """Return the other repeats. `file_ends` counts each region's rows after each file."""

@@ -65,7 +65,7 @@ def combined_keys(*columns: NDArray[Any]) -> Keys:
     keys = np.zeros(len(columns[0]), np.uint64)
     for values in columns:
         if values.dtype.kind == "f":
-            values = np.where(np.isnan(values), np.inf, values).astype(float)
+            values = np.fmin(values, np.inf, dtype=float)  # NaNs differ in their bits.
         keys ^= values.view(np.uint64)
         for _ in range(2):
             keys ^= keys >> np.uint64(32)

@@ -75,7 +75,7 @@ def survey_of(
     return usual if {"g", "r"} <= found and len(found) > len(rival) else others[0]
 
 
-def bands_of(survey: KnownSurvey | None, names: Sequence[str]) -> tuple[str, ...]:
+def usual_bands(survey: KnownSurvey | None, names: Sequence[str]) -> tuple[str, ...]:
     """Return the bands to look for. A lone `mag` stands for a band that is not named."""
     if survey and not survey.is_ugrizy:
         return survey.bands

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from skysieve.arrays import Bools, Floats, Ints
 from skysieve.catalog.columns.aliases import split_unit
-from skysieve.catalog.columns.provenance import bands_of, other_systems, survey_of
+from skysieve.catalog.columns.provenance import other_systems, survey_of, usual_bands
 from skysieve.catalog.columns.roles import Roles, assign_roles
 from skysieve.catalog.formats.base import TableFile
 from skysieve.catalog.formats.cells import MISSING_WORDS, NUMBER, BadCellError, to_numpy
@@ -182,7 +182,7 @@ def open_catalog(
         columns = {**table.positions, **columns}
     asked = photometry.bands
     survey = SURVEYS[photometry.survey] if photometry.survey else survey_of(names, columns, asked)
-    bands = asked or bands_of(survey, names)
+    bands = asked or usual_bands(survey, names)
     vector_bands = (survey or SURVEYS["sdss"]).bands
     if not (survey and set(bands) <= set(UGRIZY)):
         vector_bands = asked or vector_bands
