@@ -12,7 +12,7 @@ import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
-from importlib.metadata import version
+from importlib.metadata import distributions
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
@@ -27,7 +27,7 @@ RATIOS = ("training", "scoring", "end_to_end")
 USUAL_ROWS = (*RATIOS, "redshifts", "rerun")
 ROWS = (*USUAL_ROWS, "star_scale", "galaxy_scale", "formats", "studies")
 _PACKAGES = (
-    *("numpy", "pyarrow", "snakemake", "pandas", "torch", "torch-levenberg-marquardt"),
+    *("skysieve", "numpy", "pyarrow", "snakemake", "pandas", "torch", "torch-levenberg-marquardt"),
     *("onnxruntime", "flexcode", "xgboost"),
 )
 
@@ -36,13 +36,14 @@ def _hardware(cores: int) -> dict[str, Any]:
     listing = Path("/proc/cpuinfo")
     lines = listing.read_text().splitlines() if listing.exists() else []
     models = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
+    installed = {each.name.lower().replace("_", "-"): each.version for each in distributions()}
     return {
         "processor": next(models, platform.machine()),
         "cores": cores,
         "memory_gb": round(psutil.virtual_memory().total / 1e9),
         "system": f"{platform.system()} {platform.machine()}",
         "python": platform.python_version(),
-        "packages": {name: version(name) for name in _PACKAGES},
+        "packages": {name: installed[name] for name in _PACKAGES if name in installed},
     }
 
 

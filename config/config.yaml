@@ -5,8 +5,8 @@ seed: 0
 
 # Members and tidal tails of Palomar 5. The numbers are those of Zou et al. (2009).
 tails:
-  catalog: {simulate: pal5}     # or a file, a glob, a list of files, or {sdss: DR17}
-  cluster: {ra: 229.022, dec: -0.112}
+  catalog: {simulate: pal5}     # or a file, a glob, a list of files, or an archive: {gaia: DR3}
+  cluster: {ra: 229.022, dec: -0.112}   # or a name, such as M92
   methods: [likelihood-ratio, paper, matched-filter]    # the first one leads the report
 
   # Scored in parallel. A star in a 1 deg overlap counts once.

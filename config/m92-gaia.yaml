@@ -2,4 +2,4 @@
 name: m92-gaia
 tails:
   catalog: {gaia: DR3, radius_deg: 8}
-  cluster: {ra: 259.281, dec: 43.136}
+  cluster: M92

@@ -8,8 +8,8 @@ seed: 0
 
 # A cluster's members, tidal tails and King profile.
 tails:
-  catalog: {simulate: pal5}         # or stars.csv, "parts/*.fits", a list, or {sdss: DR17}
-  cluster: {ra: 229.022, dec: -0.112}   # ICRS degrees
+  catalog: {simulate: pal5}         # or stars.csv, "parts/*.fits", a list, or {gaia: DR3}
+  cluster: {ra: 229.022, dec: -0.112}   # ICRS degrees, or a name such as M92
   methods: [likelihood-ratio]       # also: paper, matched-filter
   # What is left out is derived from the data, printed and recorded.
   # columns: {ra: alpha, dec: delta}    # where the names are not recognised
