@@ -68,7 +68,9 @@ def test_predicted_rows_keep_their_order_and_their_exact_identifiers(base):
     answer = estimate_redshifts(galaxies[:800], new, mixture=TINY["photoz"]["mixture"])
     assert answer.redshifts["id"].tolist() == new["objID"].tolist()
     errors = answer.redshifts["z_phot"] - galaxies["z"][800:].to_numpy()
-    assert errors.std() == pytest.approx(answer.metrics["rms"], rel=0.2)
+    # The simulator gives some doubtful spectra a wrong redshift, and `metrics` leaves those out.
+    is_sure = ((new["zConf"] > 0.95) & (new["zWarning"] == 0)).to_numpy()
+    assert errors[is_sure].std() == pytest.approx(answer.metrics["rms"], rel=0.2)
 
 
 @pytest.mark.parametrize(
