@@ -7,6 +7,7 @@ dependencies:
   - astropy-healpix>=1.0
   - contourpy>=1.2
   - cycler>=0.12
+  - fonttools>=4.22
   - h5py>=3.11
   - jinja2>=3.1
   - matplotlib-base>=3.9

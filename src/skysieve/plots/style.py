@@ -10,6 +10,7 @@ from cycler import cycler
 from matplotlib.figure import Figure
 
 from skysieve.config.plots import PlotSettings
+from skysieve.plots.fonts import font_settings
 from skysieve.storage import write_json
 
 COLUMN_IN = 3.5
@@ -44,7 +45,7 @@ def new_figure(width_in: float = COLUMN_IN, height_in: float = 2.7) -> Figure:
 
 
 def _style(settings: PlotSettings) -> Any:
-    return {
+    return font_settings() | {
         "font.size": settings.font_size_pt,
         "axes.titlesize": "medium",
         "axes.linewidth": 0.6,

@@ -13,7 +13,6 @@ from skysieve.arrays import Floats
 from skysieve.plots.sky import HALO, box_around, map_figure, show_density
 from skysieve.plots.style import BLUE, GREEN, GREY, SKY, VERMILION, CaptionedFigure, new_figure
 from skysieve.sky.grid import Grid
-from skysieve.tails.king.fit import deviance_residuals
 from skysieve.tails.king_result import KingModel, KingResult
 
 
@@ -114,7 +113,7 @@ def _draw_model(top: Axes, bottom: Axes, king: KingResult, model: KingModel) -> 
             top.axvspan(*measured.interval, ymax=0.05, color=BLUE, alpha=0.4, lw=0)
             place = top.get_xaxis_transform()
             top.text(measured.value, 0.065, symbol, transform=place, ha="center", color=BLUE)
-    residuals = deviance_residuals(profile["fitted_stars"], profile["model_stars"])[fitted]
+    residuals = profile["residual_sigma"][fitted]
     bottom.axhline(0, color=VERMILION, lw=0.6)
     bottom.plot(profile["radius_arcmin"][fitted], residuals, "o", color="black", ms=2)
     bottom.set_ylim(np.array([-1, 1]) * max(3.5, 1.2 * abs(residuals).max()))

@@ -12,7 +12,7 @@ from skysieve.catalog.stars import Stars
 from skysieve.config.king import KingFitSettings, LikelihoodKingSettings, PaperKingSettings
 from skysieve.tails.field import Field
 from skysieve.tails.king.counts import Counted
-from skysieve.tails.king.fit import TAIL_RADIUS, Annuli, ProfileFit, Range
+from skysieve.tails.king.fit import TAIL_RADIUS, Annuli, ProfileFit, Range, deviance_residuals
 from skysieve.tails.king.profile import KING, NO_TAILS, RadialProfile, too_little
 from skysieve.tails.king_result import KingResult, Measured
 from skysieve.tails.scores import Scores
@@ -273,12 +273,14 @@ def _fitted_columns(annuli: Annuli, fit: ProfileFit) -> dict[str, Any]:
     rows, share = fit.annuli, fit.shares[fit.annuli.group]
     place = np.searchsorted(annuli.edges[:, 0], rows.edges[:, 0])
     stars, model, shares, groups = (
-        np.bincount(place, column, len(annuli))
+        np.bincount(place, column, len(annuli)).astype(float)
         for column in (rows.counts, rows.expected(fit.model, share), share, None)
     )
+    model = np.where(groups, model, annuli.expected(fit.model))
     return {
         "fitted": groups == len(fit.shares),
         "fitted_stars": stars.astype(int),
         "fitted_share": shares,
-        "model_stars": np.where(groups, model, annuli.expected(fit.model)),
+        "model_stars": model,
+        "residual_sigma": np.where(groups, deviance_residuals(stars, model), 0),
     }
