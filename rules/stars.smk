@@ -1,4 +1,4 @@
-from skysieve.config.simulation import SimulatedStars
+from skysieve.config.simulation import StarSimulation
 
 TARGET = "results/{target}/tails"
 REGIONS = [f"{TARGET}/regions/{region}.parquet" for region in PLAN.regions]
@@ -15,11 +15,11 @@ STAR_SOURCES = {
     for folder, target in PLAN.targets.items()
 }
 
-if isinstance(TAILS.catalog, SimulatedStars):
+if isinstance(TAILS.catalog, StarSimulation):
     step = Step(WORKSHOP, "simulate_stars", f"{RESULTS}/simulated", ["tails.catalog", "seed"])
 
     rule simulate_stars:
-        """Simulate an SDSS-like survey of Palomar 5. No rule of the analysis reads the truth."""
+        """Simulate an SDSS-like or Gaia-like survey. No rule of the analysis reads the truth."""
         input:
             step.inputs,
         output:

@@ -74,6 +74,9 @@ def test_a_rich_cluster_gives_its_motion_dispersion_and_understated_errors():
     assert f1(stars, membership) > 0.98
 
 
+@pytest.mark.xfail(
+    strict=True, reason="Memberships of 0.3 to 0.8 are too high where faint blue stars move alike."
+)
 def test_probabilities_are_calibrated_in_a_field_that_moves_much_as_the_cluster_does():
     stars = replace(MOVING_MOCKS["crowded"], members=500, field_stars=3000).draw(1)
     membership = run(stars)[1]

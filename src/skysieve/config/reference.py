@@ -6,7 +6,7 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from pydantic_core import to_jsonable_python
 
@@ -17,7 +17,6 @@ PAGE, SCHEMA = Path("docs/config.md"), Path("config/schema.json")
 MARKER = "<!-- The rest is written by `python -m skysieve.config.reference`. -->\n"
 
 _BOUNDS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}
-_KINDS = {"sdss": ", from an archive", "simulate": ", with `simulate`"}
 _NOUNS = {"string": "text", "boolean": "true or false", "object": "mapping", "array": "list"}
 
 
@@ -68,7 +67,9 @@ def reference_text() -> str:
         places.setdefault(section, []).append(f"`{path}`" if path else "The top level")
     lines = []
     for section, paths in places.items():
-        kind = next((words for key, words in _KINDS.items() if key in section.model_fields), "")
+        kind = ", from an archive" if "sdss" in section.model_fields else ""
+        if "simulate" in section.model_fields:
+            kind = f", with `simulate: {get_args(section.model_fields['simulate'].annotation)[0]}`"
         lines += ["", f"### {', '.join(paths)}{kind}", ""]
         lines += _table(section)
     return "\n".join(lines) + "\n"

@@ -8,7 +8,7 @@ from skysieve.config.base import MAX_NETWORKS, HiddenLayers, SafeName, Section
 from skysieve.config.catalog import Columns, CutSettings, PhotometrySettings, RegionBox
 from skysieve.config.king import KingSettings
 from skysieve.config.known_clusters import is_known, look_up
-from skysieve.config.simulation import SimulatedStars
+from skysieve.config.simulation import SimulatedSource
 from skysieve.config.sources import BY_KIND, SIMULATED, Archive, Files, listed
 from skysieve.config.zou2009 import PaperSettings
 
@@ -16,7 +16,7 @@ MAX_REGIONS = 1000
 MAX_CLUSTERS = 2000
 
 TailsMethod = Literal["likelihood-ratio", "paper", "matched-filter"]
-StarSource = Annotated[Files | Archive | Annotated[SimulatedStars, SIMULATED], BY_KIND]
+StarSource = Annotated[Files | Archive | Annotated[SimulatedSource, SIMULATED], BY_KIND]
 
 
 class Cluster(Section):
@@ -141,7 +141,7 @@ class InjectionSettings(Section):
 
 class TailsSettings(Section):
     catalog: StarSource
-    """A file, glob or list of files; an archive, such as `{gaia: DR3}`; or `{simulate: pal5}`."""
+    """A file, glob or list of files; an archive, such as `{gaia: DR3}`; or `{simulate: ...}`."""
     cluster: NamedCluster | None = None
     """A globular cluster's name, such as `M92`, or `{ra: ..., dec: ...}`."""
     clusters: Clusters | None = None

@@ -9,7 +9,7 @@ from pathlib import Path
 from skysieve.catalog.archives.planning import DownloadPlan, plan_download
 from skysieve.catalog.files import catalog_files, is_hats
 from skysieve.config.archives import ArchiveSource
-from skysieve.config.simulation import SimulatedStars
+from skysieve.config.simulation import SimulatedGaia, SimulatedStars, StarSimulation
 from skysieve.config.tails import Cluster, TailsSettings
 from skysieve.errors import InputError
 from skysieve.sky.regions import Cone, Regions
@@ -71,7 +71,9 @@ def plan_target(settings: TailsSettings) -> Target:
     within = Cone(*centre, settings.radius_deg) if centre and settings.radius_deg else None
     files: Sequence[str] = ()
     download = None
-    if isinstance(source, SimulatedStars):
+    if isinstance(source, SimulatedGaia):
+        size = 3.14 * source.radius_deg**2 * source.density * _BYTES_PER_SQUARE_DEG
+    elif isinstance(source, SimulatedStars):
         area = (source.ra[1] - source.ra[0]) * (source.dec[1] - source.dec[0])
         size = area * source.density * _BYTES_PER_SQUARE_DEG
     elif isinstance(source, ArchiveSource):
@@ -94,7 +96,7 @@ def plan_target(settings: TailsSettings) -> Target:
         size = sum(Path(file).stat().st_size for file in files)
     regions = replace(_regions(settings, size), within=within)
     cluster_ra = round(cluster.ra) if cluster else None
-    stars = StarFiles(tuple(files), regions, isinstance(source, SimulatedStars), cluster_ra)
+    stars = StarFiles(tuple(files), regions, isinstance(source, StarSimulation), cluster_ra)
     return Target(settings, stars, download)
 
 
@@ -106,7 +108,7 @@ def _is_shared(settings: TailsSettings) -> bool:
     source = settings.catalog
     if isinstance(source, tuple):
         return not (_is_by_cluster(source) or any(map(is_hats, source)))
-    return isinstance(source, SimulatedStars)
+    return isinstance(source, StarSimulation)
 
 
 def _plan_one_of_many(

@@ -1,18 +1,19 @@
-"""Gaia-like fields around a cluster, made in three dimensions, whose members are known."""
+"""Small Gaia-like fields around a Plummer sphere, for studies of membership."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from astropy import units
-from astropy.coordinates import CartesianDifferential, CartesianRepresentation, SkyCoord
 
-from skysieve.arrays import Floats
+from skysieve.simulate.stars.gaia.globular import MovingCentre
+from skysieve.simulate.stars.gaia.milky_way import field_per_deg2, galactic_field
+from skysieve.simulate.stars.gaia.observing import GaiaSky, as_catalog, with_light
+from skysieve.simulate.stars.gaia.sequences import GLOBULAR, THIN_DISC
+from skysieve.simulate.stars.gaia.space import Patch, sky_axes
 from skysieve.sky.projection import Projection
-from skysieve.tails.astrometry.motion import KMS_PER_MAS_YR_KPC
 
-_FAINT_MAG = 20.5
-_ZERO_POINT_MAS = -0.017
+_OPEN, _GLOBULAR = THIN_DISC.power_law(0.1), GLOBULAR.power_law(0.3)
+_OPEN_WITHIN_KPC = 2.5
 
 
 @dataclass(frozen=True)
@@ -41,87 +42,40 @@ class MovingMock:
         """Return a catalogue with the archive's column names, and the truth in `is_member`."""
         rng = np.random.default_rng(seed)
         stars = pd.concat([self._cluster(rng), self._field(rng)], ignore_index=True)
-        radius = Projection(self.ra, self.dec).distance_deg(*stars[["ra", "dec"]].to_numpy().T)
-        count, magnitude = len(stars), stars["phot_g_mean_mag"].to_numpy()
-        stated = (0.015 + 0.45 * 10 ** (0.28 * (magnitude - 20))) * rng.lognormal(
-            0, 0.2, (3, count)
+        radius = Projection(self.ra, self.dec).distance_deg(stars["ra"], stars["dec"])
+        stars = stars.assign(crowding=np.exp(-radius / self.half_radius_deg))
+        sky = GaiaSky.draw(rng, offset_mas=0)
+        stars = sky.measured(stars[radius < self.radius_deg], rng, self.core_error_factor)
+        stars[["pmra", "pmdec", "parallax"]] += self.systematics * rng.normal(
+            0, [0.025, 0.025, 0.02]
         )
-        crowding = np.exp(-radius / self.half_radius_deg)
-        correlation, noise = rng.uniform(-0.5, 0.5, count), rng.normal(size=(3, count))
-        noise[1] = correlation * noise[0] + np.sqrt(1 - correlation**2) * noise[1]
-        noise *= stated * (1 + (self.core_error_factor - 1) * crowding)
-        shifts = self.systematics * rng.normal(0, [0.025, 0.025, 0.02]) + [0, 0, _ZERO_POINT_MAS]
-        for n, name in enumerate(("pmra", "pmdec", "parallax")):
-            stars[name] += noise[n] + shifts[n]
-            stars[f"{name}_error"] = stated[n]
-        stars["bp_rp"] += rng.normal(0, 0.01 + 0.1 * 10 ** (0.35 * (magnitude - 20)))
-        stars = stars.assign(pmra_pmdec_corr=correlation, source_id=np.arange(count))
-        return stars[radius < self.radius_deg].reset_index(drop=True)
+        stars = as_catalog(stars, rng)
+        colour = stars.pop("phot_bp_mean_mag") - stars.pop("phot_rp_mean_mag")
+        return stars.assign(bp_rp=colour, is_member=stars["component"] == "cluster")
 
     def _cluster(self, rng: np.random.Generator) -> pd.DataFrame:
-        """A Plummer sphere, seen through Astropy's transformations."""
-        count, kms, mas_yr = self.members, units.km / units.s, units.mas / units.yr
-        centre = SkyCoord(
-            self.ra * units.deg,
-            self.dec * units.deg,
-            self.distance_kpc * units.kpc,
-            pm_ra_cosdec=self.pmra * mas_yr,
-            pm_dec=self.pmdec * mas_yr,
-            radial_velocity=self.radial_velocity_kms * kms,
+        centre = MovingCentre(
+            self.ra, self.dec, self.distance_kpc, self.pmra, self.pmdec, self.radial_velocity_kms
         )
-        scaled = (rng.uniform(0, 0.995, count) ** (-2 / 3) - 1) ** -0.5
-        directions = rng.normal(size=(3, count))
+        scaled = (rng.uniform(0, 0.995, self.members) ** (-2 / 3) - 1) ** -0.5
+        directions = rng.normal(size=(3, self.members))
         size_kpc = self.distance_kpc * np.radians(self.half_radius_deg)
         offsets = size_kpc * scaled * directions / np.linalg.norm(directions, axis=0)
         # Normalised so that `dispersion_kms` is what is seen at the half-number radius.
-        speeds = rng.normal(size=(3, count)) * 1.27 * self.dispersion_kms / (1 + scaled**2) ** 0.25
-        velocity = CartesianDifferential(centre.velocity.d_xyz[:, None] + speeds * kms)
-        places = centre.cartesian.xyz[:, None] + offsets * units.kpc
-        sky = SkyCoord(CartesianRepresentation(places, differentials=velocity))
-        distance, modulus = sky.distance.kpc, 5 * np.log10(100 * self.distance_kpc)
-        absolute = _magnitudes(count, 0.3 if modulus > 12 else 0.1, rng) - modulus
-        giants = 1.0 - 0.08 * absolute
-        colour = np.where(absolute < 3.2, giants, 0.6 + 0.2 * np.abs(absolute - 4))
-        return pd.DataFrame(
-            {
-                "ra": sky.ra.deg,
-                "dec": sky.dec.deg,
-                "pmra": sky.pm_ra_cosdec.to_value(mas_yr),
-                "pmdec": sky.pm_dec.to_value(mas_yr),
-                "parallax": 1 / distance,
-                "phot_g_mean_mag": absolute + 5 * np.log10(100 * distance),
-                "bp_rp": colour,
-                "is_member": True,
-            }
-        )
+        stars = centre.stars_at(offsets, 1.27 * self.dispersion_kms / (1 + scaled**2) ** 0.25, rng)
+        sequence = _OPEN if self.distance_kpc < _OPEN_WITHIN_KPC else _GLOBULAR
+        return with_light(stars, sequence, rng).assign(component="cluster")
 
     def _field(self, rng: np.random.Generator) -> pd.DataFrame:
-        """Dwarfs, so that the red ones are near and fast, and a few quasars."""
-        count = self.field_stars
-        radius = self.radius_deg * np.sqrt(rng.random(count))
-        radius = np.where(rng.random(count) < self.window, radius / 4, radius)
-        angle = rng.uniform(0, 2 * np.pi, count)
-        ra, dec = Projection(self.ra, self.dec).to_sky(
-            radius * np.sin(angle), radius * np.cos(angle)
-        )
-        magnitude = _magnitudes(count, 0.2, rng)
-        colour = np.minimum(0.55 + rng.gamma(1.5, 0.5, count), 3.2)
-        absolute = 4 + 3.6 * (colour - 0.6) + rng.normal(0, 0.5, count)
-        parallax = 10 ** (2 - (magnitude - absolute) / 5)
-        in_halo = rng.random(count) < 1 / (1 + (4 * parallax) ** 2)
-        lag, spread = np.where(in_halo, 200, 25), np.where(in_halo, 110, 35)
-        speeds = np.array([[-0.4], [-0.9]]) * lag + spread * rng.normal(size=(2, count))
-        quasar = (magnitude > 18) & (rng.random(count) < 0.03)
-        parallax[quasar], colour[quasar] = 0, rng.normal(0.6, 0.2, quasar.sum())
-        pmra, pmdec = speeds * parallax / KMS_PER_MAS_YR_KPC
-        columns = {"ra": ra, "dec": dec, "pmra": pmra, "pmdec": pmdec, "parallax": parallax}
-        photometry = {"phot_g_mean_mag": magnitude, "bp_rp": colour}
-        return pd.DataFrame(columns | photometry | {"is_member": False})
-
-
-def _magnitudes(count: int, slope: float, rng: np.random.Generator) -> Floats:
-    """Counts rise by `slope` dex a magnitude, over the ten magnitudes above the limit."""
-    return np.asarray(_FAINT_MAG + np.log10(rng.uniform(10 ** (-10 * slope), 1, count)) / slope)
+        """The Galaxy's own stars in this direction, but `field_stars` of them."""
+        patch, plane = Patch(self.ra, self.dec, 2 * self.radius_deg), Projection(self.ra, self.dec)
+        natural = np.pi * self.radius_deg**2 * field_per_deg2(sky_axes([self.ra], [self.dec])[0])[0]
+        stars = galactic_field(patch, (1.5 * self.field_stars + 100) / natural, rng)
+        stars = stars[patch.covers(stars)].sample(self.field_stars, random_state=rng)
+        shrink = np.where(rng.random(len(stars)) < self.window, 0.25, 1)
+        x, y = plane.to_plane(stars["ra"].to_numpy(), stars["dec"].to_numpy())
+        ra, dec = plane.to_sky(shrink * x, shrink * y)
+        return stars.assign(ra=ra, dec=dec)
 
 
 MOVING_MOCKS = {

@@ -1,0 +1,1 @@
+"""Stars placed in three dimensions, and seen as Gaia would see them."""
