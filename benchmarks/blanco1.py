@@ -57,7 +57,8 @@ def asteca_members(stars: pd.DataFrame) -> pd.Series:
     field = asteca.Cluster(ra=stars["ra"].to_numpy(), dec=stars["dec"].to_numpy(), **columns)
     field.get_center(radec_c=(CENTRE["ra"], CENTRE["dec"]))
     field.get_nmembers()
-    return pd.Series(asteca.Membership(field).fastmp(seed=0) >= 0.5)
+    asteca.Membership(field).fastmp(seed=0)
+    return pd.Series(field.probs >= 0.5)
 
 
 def main(data: Path, members_file: Path | None = None) -> None:

@@ -193,6 +193,13 @@ def test_by_counts_alone_blanco_1_has_its_field_outside_it(real_data):
     assert (membership[stars["listed"]] >= 0.5).mean() > 0.5
 
 
+def test_blanco_1_cut_in_motion_has_its_field_outside_it(real_data):
+    stars = read_blanco1(real_data).query("(pmra - 18.7) ** 2 + (pmdec - 2.6) ** 2 < 25")
+    answer, membership = run(stars, BLANCO_1, astrometry=False)
+    assert answer.summary["field_radius_deg"] > 1.8
+    assert (membership[stars["listed"]] >= 0.5).mean() > 0.95
+
+
 def test_by_counts_alone_m3s_members_reach_past_the_start_of_the_tail_search(real_data):
     path, centre = real_data / "gaia" / "cones" / "ngc_5272.txt.gz", (205.5484, 28.3773)
     cluster = dict(zip(("ra", "dec"), centre, strict=True))

@@ -140,3 +140,17 @@ def test_real_m3_is_crowded_in_gaia_and_hollow_in_sdss(real_data):
 def test_real_ngc_2420_keeps_its_core_despite_mass_segregation(real_data):
     summary = summary_of(real_data / "stars/ngc2420-ugriz.csv", {"ra": 114.602, "dec": 21.575})
     assert 1 < summary["king"]["core_radius_arcmin"] < 3
+
+
+@pytest.mark.parametrize(("key", "harris_core"), [("ngc_7099", 0.06), ("ngc_6717", 0.08)])
+def test_a_real_collapsed_core_is_a_limit(real_data, key, harris_core):
+    king = summary_of(real_data / f"gaia/cones/{key}.txt.gz", key, "likelihood-ratio")["king"]
+    assert king["core_radius_arcmin"] is None
+    assert harris_core < king["core_radius_arcmin_upper_limit"] < 0.5
+
+
+def test_real_ngc_2419_is_too_far_to_show_its_dispersion(real_data):
+    # At 88 kpc, even 10 km/s would be 0.024 mas/yr.
+    found = summary_of(real_data / "gaia/cones/ngc_2419.txt.gz", "NGC 2419")["astrometry"]
+    assert found["dispersion"] is None
+    assert 0.024 < found["dispersion_upper_limit"] < 0.15

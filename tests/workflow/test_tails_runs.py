@@ -131,6 +131,10 @@ def test_both_real_tails_of_pal_5_are_found_on_the_published_track(real_data, tm
     for tail in track.group_by("tail").groups:
         assert np.median(distances_from(tail, published["ra"], published["dec"])) <= 0.12
     assert "Two tails were found" in terminal
+    # The south tail fans out, so no one width describes it.
+    assert south["width_varies"]
+    assert south["widths"][0]["width_deg"] < 0.2 < 0.3 < south["widths"][-1]["width_deg"]
+    assert "Its width varies" in terminal
 
 
 def test_m13_has_no_tails_and_the_networks_beat_the_filter_outside_its_core(real_data, tmp_path):
