@@ -86,3 +86,29 @@ def test_a_users_files_are_never_moved_overwritten_or_deleted(finished):
         assert {file.read_text() for file in mine} == {f"version {number}"}
     assert not (results / "tails" / "likelihood-ratio" / "members.ecsv").exists()
     assert [path.name for path in results.parent.iterdir()] == [results.name]
+
+
+def test_a_part_from_another_run_cannot_repeat_the_stars_unseen(finished):
+    own = f"{RESULTS}/tails/likelihood-ratio"
+    stray = finished / own / "stars.parquet" / "tile-1.parquet"
+    shutil.copy(stray.with_name("west.parquet"), stray)
+    config = changed(TINY, {"tails.tracing.particles": 1001})
+    result = run_snakemake(finished, config, f"{own}/tracing.npz", check=False)
+    assert result.returncode
+    assert "stars.parquet holds tile-1.parquet, which this run" in result.stdout.splitlines()[-1]
+    stray.unlink()
+    run_snakemake(finished, config, f"{own}/tracing.npz")
+    assert {file.stem for file in stray.parent.iterdir()} == {"west", "east"}
+
+
+def test_a_cluster_that_goes_from_two_tiles_to_one_job_has_each_star_once(base, tmp_path):
+    cluster = {"name": "pal5", **TINY["tails"]["cluster"]}
+    tails = {"catalog": str(base.results / "simulated" / "stars.parquet"), "clusters": [cluster]}
+    tails |= {"methods": ["matched-filter"], "radius_deg": 0.6, "tracing": {"particles": 1000}}
+    own = f"{RESULTS}/clusters/pal5/tails/matched-filter"
+    rows = []
+    for tiles in (2, 1):
+        config = {"name": TINY["name"], "tails": tails | {"tiles": tiles}}
+        run_snakemake(tmp_path, config, f"{own}/tracing.npz")
+        rows.append(len(pq.read_table(tmp_path / own / "stars.parquet")))
+    assert rows[0] == rows[1] > 0

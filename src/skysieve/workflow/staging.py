@@ -9,7 +9,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from skysieve.errors import InputError
 from skysieve.workflow.stamps import Stamp, digest, fingerprint, stamps_of
+
+
+def _is_part(file: Path) -> bool:
+    """A Parquet folder is read whole, so a part that an earlier run left would repeat its rows."""
+    return file.parent.suffix == ".parquet"
 
 
 class Staging:
@@ -39,6 +45,8 @@ class Staging:
         # Another rule may have made these outputs before, and must stop vouching for them.
         for other in stamps_of(self._outputs):
             if other.path != path:
+                for part in filter(_is_part, other.results):
+                    part.unlink(missing_ok=True)
                 replace(other, digest="", started_ns=0, outputs=[], failure=None).save()
         earlier = Stamp.load(path)
         self._stamp = Stamp(
@@ -64,9 +72,21 @@ class Staging:
         self._stamp.save()
         self._move(fresh)
 
+    def _refuse_stray_parts(self) -> None:
+        own = set(filter(_is_part, self._stamp.results))
+        for folder in {file.parent for file in own}:
+            if strays := set(folder.glob("*.parquet")) - own:
+                raise InputError(
+                    f"{folder} holds {', '.join(sorted(file.name for file in strays))}, which this "
+                    "run did not make, and which would be read as part of that table. Move or "
+                    "delete each."
+                )
+
     def publish(self, failure: str | None = None) -> None:
         if self._stamped:
             self.publish_extras()
+            if failure is None:
+                self._refuse_stray_parts()
             vouched = replace(self._stamp, digest=digest(self._uses), started_ns=self._started_ns)
             replace(vouched, failure=failure).save()
         # These go last, as they are what Snakemake and later jobs wait for.
