@@ -92,8 +92,9 @@ def test_no_star_is_scored_by_a_network_that_trained_on_it(surveyed):
     candidates = replace(contrast.candidates, mags=mags)
     model = train("likelihood-ratio", replace(contrast, candidates=candidates), field)
     elsewhere = replace(candidates[planted], dec=candidates.dec[planted] + 30)
-    own, others = (np.median(model.score(each).weight) for each in (candidates[planted], elsewhere))
-    assert own < 0.2
+    networks = replace(model, correction=None)
+    own, others = (np.median(networks.score(x).weight) for x in (candidates[planted], elsewhere))
+    assert max(own, np.median(model.score(candidates[planted]).weight)) < 0.2
     assert others > 20 * own
 
 

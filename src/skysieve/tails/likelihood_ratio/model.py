@@ -11,10 +11,11 @@ from skysieve.sky.draws import position_draws
 from skysieve.sky.projection import Projection
 from skysieve.storage import BundleFormat, PathLike
 from skysieve.tails.candidates import FOLDS, fold_of
+from skysieve.tails.likelihood_ratio.correction import Correction
 from skysieve.tails.likelihood_ratio.inputs import Ridge, has_bands, photometry
 from skysieve.tails.scores import Scores
 
-_FORMAT = BundleFormat("likelihood-ratio model", 1)
+_FORMAT = BundleFormat("likelihood-ratio model", 2)
 # Stars are scored in blocks, so that the layers' outputs stay in the processor's cache.
 _CACHED_ROWS = 32_768
 
@@ -83,6 +84,10 @@ class LikelihoodRatio:
     seed: int
     member_odds: float
     max_weight: float
+    correction: Correction | None = None
+    """From the stars that trained the networks."""
+    lesson: Correction | None = None
+    """From the tails' stars too. It must play no part in detecting them."""
 
     def score(self, stars: Stars) -> Scores:
         """Score stars, each only by networks that did not train on it."""
@@ -99,6 +104,15 @@ class LikelihoodRatio:
                 for start in range(0, len(chosen), _CACHED_ROWS):
                     rows = chosen[start : start + _CACHED_ROWS]
                     ratio[rows] = band_set.ratio(stars[rows], fold, self.max_weight)
+        if self.correction:
+            ratio = self.correction.applied(stars, ratio, group)
+        return self.rescore(stars, np.minimum(ratio, self.max_weight))
+
+    def rescore(self, stars: Stars, weights: Floats) -> Scores:
+        """Score stars whose weights without the `lesson` are known. It needs no networks."""
+        if self.lesson:
+            weights = self.lesson.applied(stars, weights, fold_of(stars, self.seed))
+        ratio = np.minimum(weights, self.max_weight)
         return Scores.from_ratio(ratio, self.member_odds, self.max_weight)
 
     def save(self, path: PathLike) -> None:

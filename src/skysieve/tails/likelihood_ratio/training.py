@@ -1,7 +1,7 @@
 """Training networks to tell cluster candidates from field stars, contamination allowed for."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from skysieve.sky.draws import position_draws
 from skysieve.sky.projection import Projection
 from skysieve.tails.candidates import FOLDS, LEAST_MEMBERS, Contrast, fold_of, select_contrast
 from skysieve.tails.field import Field
+from skysieve.tails.likelihood_ratio.correction import Correction
 from skysieve.tails.likelihood_ratio.inputs import Ridge, has_bands, photometry
 from skysieve.tails.likelihood_ratio.model import (
     BandSet,
@@ -136,7 +137,16 @@ def train_likelihood_ratio(
         float(position_draws(field.ra, field.dec, seed, "sample").max()),
     )
     cap = contrast.weight_cap(settings.max_weight)
-    return LikelihoodRatio(tuple(band_sets), area, seed, contrast.circle_odds, cap)
+    model = LikelihoodRatio(tuple(band_sets), area, seed, contrast.circle_odds, cap)
+    # Where motion picks the members, it does the fine sorting.
+    if not band_sets or contrast.unpicked_odds:
+        return model
+    stars = Stars.concatenate([candidates, field])
+    chances = np.repeat([contrast.members / len(candidates), 0], [len(candidates), len(field)])
+    ratio, folds = model.score(stars).weight, fold_of(stars, seed)
+    return replace(
+        model, correction=Correction.fit(stars, band_sets[0].bands, ratio, chances, folds)
+    )
 
 
 def _train_band_set(
