@@ -6,6 +6,7 @@ import signal
 import subprocess
 import time
 from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -93,7 +94,10 @@ def test_a_gaia_field_across_ra_0_is_interrupted_and_resumed_and_equals_the_file
             return {job for job, phase in jobs_on(url).items() if phase != "PENDING"} - before
 
         command, log = snakemake_command(tmp_path, from_server), tmp_path / "interrupted.log"
-        with log.open("w") as file, subprocess.Popen(command, stderr=file, process_group=0) as run:
+        # A shell's background job ignores SIGINT, and its children would inherit that.
+        heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        start = partial(subprocess.Popen, command, process_group=0, preexec_fn=heed)
+        with log.open("w") as file, start(stderr=file) as run:
             while run.poll() is None and not (parcels() and started_jobs()):
                 time.sleep(0.3)
             os.killpg(run.pid, signal.SIGINT)  # As Ctrl-C does.
