@@ -8,7 +8,9 @@ import pyarrow.parquet as pq
 import pytest
 from astropy.table import Table
 
+from skysieve.report.clusters import clusters_chapter
 from skysieve.storage import read_json
+from skysieve.tails.clusters.table import cluster_table
 from tests.running import changed, checksums, run_snakemake
 from tests.workflow.tiny import RESULTS, TINY
 
@@ -111,3 +113,12 @@ def test_a_shared_catalogue_is_read_once_and_regions_are_scored_apart(base, tmp_
     near = ((everything - [PAL5["ra"], PAL5["dec"]]) ** 2).sum(axis=1) < 0.5**2
     assert len(stars) == read_json(own / "tails" / "catalog.json")["stars"]
     assert len(stars) == pytest.approx(near.sum(), abs=2)
+
+
+def test_a_radius_with_only_a_limit_is_masked_and_shown_as_one(tmp_path):
+    king = {"core_radius_arcmin": 1.38, "tidal_radius_arcmin_lower_limit": 9.08}
+    table = cluster_table([("NGC 5466", {"members": 5032, "king": king})])
+    assert table["tidal_radius_arcmin"].mask.all()
+    table.write(tmp_path / "clusters.ecsv")
+    (cells,) = clusters_chapter(tmp_path / "clusters.ecsv")[0].tables[0].rows
+    assert {"1.38", "> 9.08"} <= set(cells[1:])

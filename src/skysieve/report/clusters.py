@@ -22,12 +22,16 @@ _COLUMNS = {
 }
 
 
+def _number(row: Any, key: str, form: str) -> str:
+    for suffix, sign in (("", ""), ("_lower_limit", "> "), ("_upper_limit", "< ")):
+        if key + suffix in row.colnames and not np.ma.is_masked(row[key + suffix]):
+            return sign + format(row[key + suffix], form)
+    return ""
+
+
 def _cells(row: Any) -> list[str | Link]:
     name = str(row["cluster"])
-    numbers = (
-        "" if np.ma.is_masked(row[key]) else format(row[key], form)
-        for key, (_, form) in _COLUMNS.items()
-    )
+    numbers = (_number(row, key, form) for key, (_, form) in _COLUMNS.items())
     return [Link(name, f"clusters/{quote(name)}/report.html"), *numbers]
 
 
@@ -41,8 +45,8 @@ def clusters_chapter(file: Path) -> tuple[Chapter, bool]:
     ]:
         findings.append(f"Tails were found around {', '.join(with_tails)}.")
     note = (
-        "Each name leads to that cluster's report, which has the errors. A cell is empty where the "
-        "data give no value, or only a limit."
+        "Each name leads to that cluster's report, which has the errors. Limits are at 2 sigma, "
+        "and a cell is empty where the data give no value."
     )
     header = ["Cluster", *(title for title, _ in _COLUMNS.values())]
     reasons = [[str(row["cluster"]), str(row["status"])] for row in failed]

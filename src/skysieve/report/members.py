@@ -36,7 +36,7 @@ def _table(found: Mapping[str, Any]) -> Table:
         factors = "{error_factor_centre:.2f} at the centre, {error_factor_outskirts:.2f} far out"
         rows.append(("Members' scatter over their stated errors", factors.format_map(found)))
     note = "Errors are 68%, and include the systematic errors set in tails.members."
-    if found["parallax"] is not None:
+    if found["parallax_zero_point"]:
         note += (
             f" A zero point of {found['parallax_zero_point']:g} mas was subtracted from the "
             "parallax. If the catalogue is already corrected, set "

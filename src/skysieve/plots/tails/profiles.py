@@ -6,6 +6,7 @@ from typing import Any
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 from scipy.ndimage import map_coordinates
 
 from skysieve.arrays import Floats
@@ -108,7 +109,8 @@ def _show_diagram(axes: Axes, diagram: Diagram, density: Floats, difference: boo
         origin="upper",
         aspect="auto",
     )
-    axes.figure.colorbar(image, ax=axes, location="bottom", label=r"Stars (deg$^{-2}$ per cell)")
+    label = r"Stars (deg$^{-2}$ per cell)"
+    axes.figure.colorbar(image, ax=axes, location="bottom", label=label, ticks=MaxNLocator(3))
     colour = colour_name(diagram.blue, diagram.red).replace(" - ", " \N{MINUS SIGN} ")
     axes.set_xlabel(f"{colour} (mag)", parse_math=False)
 

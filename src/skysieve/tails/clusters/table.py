@@ -18,7 +18,9 @@ _COLUMNS: dict[str, tuple[str | None, *tuple[str, ...]]] = {
     "parallax_error": ("mas", "astrometry", "parallax_error"),
     "half_number_radius_arcmin": ("arcmin", "structure", "half_number_radius_arcmin"),
     "core_radius_arcmin": ("arcmin", "king", "core_radius_arcmin"),
+    "core_radius_arcmin_upper_limit": ("arcmin", "king", "core_radius_arcmin_upper_limit"),
     "tidal_radius_arcmin": ("arcmin", "king", "tidal_radius_arcmin"),
+    "tidal_radius_arcmin_lower_limit": ("arcmin", "king", "tidal_radius_arcmin_lower_limit"),
     "debris_significance": (None, "debris", "significance"),
     "tails": (None, "tails"),
 }
