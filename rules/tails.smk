@@ -96,7 +96,13 @@ rule score_region:
 SCORES, SUMS = (
     expand(each, region=PLAN.regions, allow_missing=True) for each in rules.score_region.output
 )
-step = Step(WORKSHOP, "trace_tails", METHOD, ["seed", "tails.tracing"])
+step = Step(
+    WORKSHOP,
+    "trace_tails",
+    METHOD,
+    lambda wildcards: ["seed", "tails.tracing", f"tails.{METHODS[wildcards.method].settings}"],
+    lambda wildcards: [METHODS[wildcards.method].module_name("model")],
+)
 
 
 rule trace_tails:
@@ -105,7 +111,10 @@ rule trace_tails:
         step.inputs,
         scores=SCORES,
         sums=SUMS,
+        regions=rules.partition_stars.output.regions,
+        model=rules.train_model.output.model,
         response=rules.train_model.output.response,
+        sample=rules.survey_field.output.sample,
         field=rules.survey_field.output.field,
     output:
         stars=[f"{METHOD}/stars.parquet/{region}.parquet" for region in PLAN.regions],

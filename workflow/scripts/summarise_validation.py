@@ -10,6 +10,10 @@ with run_job(globals()) as job:
     nulls = [each for study in studies for each in study["nulls"]]
     recoveries = [each for study in studies for each in study["recoveries"]]
     summary = {"tail_free": null_summary(nulls), "recovery": recovery_summary(recoveries)}
-    write_json(job.output("summary"), {"simulated": True, "share_of_limit": shares} | summary)
+    passes = [each for study in studies for each in study["passes"]]
+    write_json(
+        job.output("summary"),
+        {"simulated": True, "share_of_limit": shares, "passes": passes} | summary,
+    )
     figures = validation_figures(shares, nulls, recoveries)
     save_figures(figures, job.folder / "figures", job.config.plots, simulated=True)

@@ -12,6 +12,7 @@ from skysieve.tails.reading import region_files
 from skysieve.tails.results import Evidence, write_results
 from skysieve.tails.scores import Sums
 from skysieve.tails.scoring import gather_scores, score_region
+from skysieve.tails.second_pass import second_pass, weighted_regions
 from skysieve.tails.survey import survey_target
 from skysieve.tails.tracing.injection import trace_or_set_limit
 from skysieve.tails.training import train_method
@@ -37,6 +38,8 @@ def analyse_target(
         sums.save(own / "sums.npz")
         gather_scores(scores, own / "stars.parquet")
         tracing, excess = trace_or_set_limit(sums, field, response, settings.tracing, seed)
+        weighted = weighted_regions(regions, scores)
+        tracing = second_pass(tracing, model, sample, field, weighted, settings, excess)
         tracing.save(own / "tracing.npz")
         excess.save(own / "excess.npz")
         sky = import_module(METHODS[method].maps).significance_map(sums, excess, field, settings)

@@ -106,8 +106,11 @@ class Membership:
         radius, ratio = np.hypot(x, y), self._photometric(probability)
         # Only motion can tell a member from the stars of another cluster.
         trusted = has_motion(stars) if moving else False
-        ratio *= ~field.grid.lookup(field.masked, x, y) | trusted
-        tails = _tail_odds(x, y, field, self.tracing, self.field_density) * ratio
+        clear = ~field.grid.lookup(field.masked, x, y) | trusted
+        ratio *= clear
+        population = self.tracing.population
+        in_tails = population.density_ratio(stars, probability) * clear if population else ratio
+        tails = _tail_odds(x, y, field, self.tracing, self.field_density) * in_tails
         if moving is None:
             return radius, ratio, np.ones(len(stars)), tails
         on = tails.any(axis=0)

@@ -8,6 +8,7 @@ import numpy as np
 from skysieve.arrays import Floats
 from skysieve.sky.track import Track
 from skysieve.storage import Record
+from skysieve.tails.population import TailPopulation
 from skysieve.tails.response import Response
 
 
@@ -119,3 +120,5 @@ class Tracing(Record):
     """If no tails were found, the faintest injected ones that were found 9 times in 10."""
     searched: bool = True
     """False if the catalogue ends too near the cluster to hold a tail."""
+    population: TailPopulation | None = None
+    """What the second pass learned. `response` stays that of the first weights."""

@@ -78,13 +78,15 @@ def mock_scene(
     field_per_deg2: float = FIELD_PER_DEG2,
     decoy: bool = True,
     centre: Cluster = CENTRE,
+    tail_population: Population | None = None,
 ) -> Scene:
     """The decoy is a second cluster of the same population, with 60 to 3,000 stars."""
     width, height = size_deg
     area = Area.around(PAL5_PLANE, width, height)
     inner = Area.around(PAL5_PLANE, _INNER_SHARE * width, _INNER_SHARE * height)
     groups = [StarGroup("cluster", population, CLUSTER, PAL5_PLANE)]
-    groups += [StarGroup("tail", population, tail, PAL5_PLANE) for tail in tails]
+    lost = tail_population or population
+    groups += [StarGroup("tail", lost, tail, PAL5_PLANE) for tail in tails]
     if decoy:
         groups.append(_decoy(inner, population, rng))
     return Scene(

@@ -13,10 +13,12 @@ from skysieve.simulate.validation.mocks import CENTRE, FIELD_PER_DEG2, mock_star
 from skysieve.sky.track import Track
 from skysieve.tails.candidates import select_contrast
 from skysieve.tails.field import Field
+from skysieve.tails.likelihood_ratio.model import LikelihoodRatio
 from skysieve.tails.likelihood_ratio.training import train_likelihood_ratio
 from skysieve.tails.response import Response
 from skysieve.tails.scores import Model
 from skysieve.tails.scoring import sum_scores
+from skysieve.tails.second_pass import measure_again
 from skysieve.tails.tail import Estimate, Tail, Tracing
 from skysieve.tails.tracing import trace
 from skysieve.tails.tracing.excess import Excess
@@ -47,9 +49,15 @@ def search_mock(
     stars: Stars, model: Model, seed: int, centre: Cluster = CENTRE
 ) -> tuple[Tracing, Excess, Field]:
     field, sample = survey(stars, seed, centre)
-    response = Response.measure(model, select_contrast(sample, field, max_field_stars=20_000))
-    sums = sum_scores(stars, model.score(stars), field)
-    return *trace(sums, field, response, TracingSettings(), seed), field
+    contrast, scores = select_contrast(sample, field, max_field_stars=20_000), model.score(stars)
+    response = Response.measure(model, contrast)
+    tracing, excess = trace(
+        sum_scores(stars, scores, field), field, response, TracingSettings(), seed
+    )
+    if tracing.tails and isinstance(model, LikelihoodRatio):
+        weighted = [(stars, scores.weight)]
+        tracing = measure_again(tracing, model, contrast, field, lambda: weighted, excess)
+    return tracing, excess, field
 
 
 def tail_free_fields(model: Model, seeds: Sequence[int], scale: Scale) -> Iterator[dict[str, Any]]:

@@ -1,10 +1,13 @@
 """How much of the attainable signal-to-noise each method reaches."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from skysieve.arrays import Floats
 from skysieve.config.tails import FilterSettings, LikelihoodRatioSettings, SampleSettings
 from skysieve.simulate.populations import FIELD, M13, PAL5
+from skysieve.simulate.stars.photometry import Population
 from skysieve.simulate.validation.mocks import as_stars, mock_stars, survey
 from skysieve.tails.candidates import select_contrast
 from skysieve.tails.likelihood_ratio.training import train_likelihood_ratio
@@ -35,11 +38,14 @@ def shares_of_limit(population_name: str, seed: int) -> dict[str, float]:
         "matched-filter": train_matched_filter(contrast, "r", FilterSettings(), seed),
         "paper": train_zou(sample, field, seed=seed),
     }
+    share = judge(population, rng)
+    return {method: share(model) for method, model in models.items()}
+
+
+def judge(population: Population, rng: np.random.Generator) -> Callable[[Model], float]:
+    """Draw fresh stars, and return what gives a model's share of the limit on them."""
     fresh = [population.sample(30_000, rng), FIELD.sample(300_000, rng)]
     ratios = (np.exp(population.log_density(mags) - FIELD.log_density(mags)) for mags in fresh)
     limit = _signal_to_noise(*(np.minimum(ratio, _LIMIT_CAP) for ratio in ratios))
     far = [as_stars(mags, *rng.uniform(30, 40, (2, len(mags)))) for mags in fresh]
-    return {
-        method: _signal_to_noise(*(model.score(each).weight for each in far)) / limit
-        for method, model in models.items()
-    }
+    return lambda model: _signal_to_noise(*(model.score(each).weight for each in far)) / limit

@@ -1,5 +1,6 @@
 """Measuring a tail that the search has found: its track, width and density."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -162,6 +163,14 @@ def _mean_density(stretches: tuple[Stretch, ...], scale_error: float) -> Estimat
     return Estimate(float(values.sum()), float(error))
 
 
+def _whole_density(
+    density: Estimate, width: Estimate, stretches: tuple[Stretch, ...], response: Response
+) -> Estimate:
+    if _width_varies(stretches):
+        return _mean_density(stretches, response.relative_error)
+    return _with_width_error(density, density.value, width, response.relative_error)
+
+
 def measure_tail(
     candidate: TrialTail,
     excess: Excess,
@@ -174,10 +183,7 @@ def measure_tail(
     track = _with_tip_refitted(track, excess, response, start_deg)
     strip = Strip.around(track, excess, response, start_deg)
     width, density = fit_profile(strip, float(np.median(node_errors)))
-    density_with_errors = _with_width_error(density, density.value, width, response.relative_error)
     bins, stretches = _measure_bins(track, strip, start_deg, node_errors, width.value)
-    if varies := _width_varies(stretches):
-        density_with_errors = _mean_density(stretches, response.relative_error)
     angle = position_angle_deg(track.x.mean(), track.y.mean())
     return Tail(
         name=compass_name(angle),
@@ -188,9 +194,30 @@ def measure_tail(
         length_errors_deg=candidate.length_errors_deg,
         length_is_lower_limit=candidate.open_ended,
         width_deg=width,
-        linear_density=density_with_errors,
+        linear_density=_whole_density(density, width, stretches, response),
         bins=bins,
         features=tuple(find_features(strip, width.value, density.value, feature_false_alarm, rng)),
         stretches=stretches,
-        width_varies=varies,
+        width_varies=_width_varies(stretches),
+    )
+
+
+def remeasure_tail(tail: Tail, excess: Excess, response: Response) -> Tail:
+    """Measure the widths and densities along the same track, in a map of other weights."""
+    track, start = tail.track, tail.start_deg
+    rows = np.transpose([(each.distance_deg, each.position_error_deg) for each in tail.bins])
+    node_errors = np.interp(track.distances_deg, *rows)
+    strip = Strip.around(track, excess, response, start)
+    width, density = fit_profile(strip, float(np.median(node_errors)))
+    bins, stretches = _measure_bins(track, strip, start, node_errors, width.value)
+    return replace(
+        tail,
+        width_deg=width,
+        linear_density=_whole_density(density, width, stretches, response),
+        bins=tuple(
+            replace(new, position_error_deg=old.position_error_deg)
+            for new, old in zip(bins, tail.bins, strict=True)
+        ),
+        stretches=stretches,
+        width_varies=_width_varies(stretches),
     )
