@@ -6,13 +6,21 @@ import numpy as np
 import pytest
 
 from skysieve.catalog.stars import Stars
-from skysieve.config.tails import LikelihoodRatioSettings
-from skysieve.simulate.populations import FIELD, PAL5
+from skysieve.config.tails import LikelihoodRatioSettings, TracingSettings
+from skysieve.simulate.populations import FIELD, M13, PAL5
+from skysieve.simulate.stars.clusters import even_tail
 from skysieve.simulate.validation.mocks import as_stars, mock_stars, survey
+from skysieve.simulate.validation.teaching import richer_in_faint_stars
+from skysieve.sky.track import Track
 from skysieve.tails.candidates import fold_of, select_contrast
 from skysieve.tails.likelihood_ratio.teaching import teach_with_tails
 from skysieve.tails.likelihood_ratio.training import train_likelihood_ratio
+from skysieve.tails.response import Response
 from skysieve.tails.scores import load_model
+from skysieve.tails.scoring import sum_scores
+from skysieve.tails.second_pass import measure_again
+from skysieve.tails.tail import Tracing
+from skysieve.tails.tracing import trace
 
 QUICK = LikelihoodRatioSettings(networks_per_fold=1, epochs=15)
 
@@ -78,3 +86,29 @@ def test_tails_that_lack_a_band_do_not_make_its_lack_a_sign_of_membership(traine
     taught, others = taught_by(trained, without_u(drawn(PAL5, 2000, 9))), drawn(FIELD, 5000, 10)
     scores = (model.score(without_u(others)).weight for model in (taught, trained[0]))
     np.testing.assert_array_equal(*scores)
+
+
+def test_faint_tails_are_counted_in_full_and_their_detection_is_left_alone(tmp_path):
+    tails = [even_tail(Track.arc(angle, 2.5, 0), 500, 0.12) for angle in (90, 270)]
+    fainter = richer_in_faint_stars(M13, 0.8)
+    rng = np.random.default_rng(3)
+    stars = mock_stars(rng, (6, 3), tails, M13, 6000, decoy=False, tail_population=fainter)
+    field, sample = survey(stars, 0)
+    contrast = select_contrast(sample, field)
+    model = train_likelihood_ratio(contrast, field.projection, "r", QUICK, 0)
+    scores, response = model.score(stars), Response.measure(model, contrast)
+    sums, search = sum_scores(stars, scores, field), TracingSettings(particles=3000)
+    first, excess = trace(sums, field, response, search, 0)
+    second = measure_again(first, model, contrast, field, lambda: [(stars, scores.weight)], excess)
+
+    before, after = (np.mean([t.linear_density.value for t in x.tails]) for x in (first, second))
+    assert before < 0.85 * 500
+    assert after == pytest.approx(500, rel=0.1)
+    for old, new in zip(first.tails, second.tails, strict=True):
+        assert (old.significance, old.features) == (new.significance, new.features)
+        np.testing.assert_array_equal(old.track.x, new.track.x)
+
+    second.save(tmp_path / "tracing.npz")
+    population, others = Tracing.load(tmp_path / "tracing.npz").population, drawn(FIELD, 50_000, 1)
+    ratio = population.density_ratio(others, model.score(others).probability)
+    assert ratio.mean() == pytest.approx(1, abs=0.12)

@@ -76,4 +76,6 @@ class Ridge:
         knot = np.rint(place).astype(np.intp)
         offsets = values[1:] - self.centres.take(knot, axis=1, mode="clip")
         offsets /= self.widths.take(knot, axis=1, mode="clip") * _OFFSET_SOFTENING
-        return np.vstack([values, np.arcsinh(offsets)]).T
+        # This is arcsinh, which NumPy itself computes several times more slowly.
+        softened = np.log(np.abs(offsets) + np.sqrt(offsets * offsets + 1))
+        return np.vstack([values, np.copysign(softened, offsets)]).T
