@@ -24,3 +24,6 @@ dependencies:
   - scipy>=1.14
   - tenacity>=9.0
   - threadpoolctl>=3.5
+  - pip
+  - pip:
+      - gala>=1.11

@@ -8,6 +8,7 @@ step = Step(
     "inject_tails",
     f"{METHOD}/injection",
     ["seed", "tails.injection", "tails.tracing"],
+    lambda wildcards: [METHODS[wildcards.method].module_name("model")],
     each=("density",),
 )
 
@@ -16,9 +17,8 @@ rule inject_tails:
     """Add tails of one density to the catalogue, and count how many are found."""
     input:
         step.inputs,
-        sums=rules.trace_tails.output.sums,
+        **SCORED,
         tracing=rules.trace_tails.output.tracing,
-        field=rules.survey_field.output.field,
     output:
         completeness=f"{METHOD}/injection/{{density}}.json",
     log:

@@ -27,6 +27,31 @@ rule survey_field:
         "../workflow/scripts/survey_field.py"
 
 
+step = Step(WORKSHOP, "predict_debris", TARGET, ["tails.cluster", "seed"])
+
+
+rule predict_debris:
+    """Follow the cluster's orbit. Where stars have motions, spray debris and model the field's."""
+    input:
+        step.inputs,
+        field=rules.survey_field.output.field,
+        sample=rules.survey_field.output.sample,
+    output:
+        prediction=f"{TARGET}/prediction.npz",
+    log:
+        step.log,
+    benchmark:
+        step.benchmark
+    conda:
+        ENVIRONMENT
+    resources:
+        **resources(mem_mb=1000, minutes=10),
+    params:
+        **step.params,
+    script:
+        "../workflow/scripts/predict_debris.py"
+
+
 step = Step(
     WORKSHOP,
     "train_model",
@@ -76,9 +101,11 @@ rule score_region:
         region=f"{TARGET}/regions/{{region}}.parquet",
         model=rules.train_model.output.model,
         field=rules.survey_field.output.field,
+        prediction=rules.predict_debris.output.prediction,
     output:
         scores=f"{METHOD}/regions/{{region}}.parquet",
         sums=f"{METHOD}/regions/{{region}}.npz",
+        picks=f"{METHOD}/regions/{{region}}.picks.npz",
     log:
         step.log,
     benchmark:
@@ -93,9 +120,19 @@ rule score_region:
         "../workflow/scripts/score_region.py"
 
 
-SCORES, SUMS = (
+SCORES, SUMS, PICKS = (
     expand(each, region=PLAN.regions, allow_missing=True) for each in rules.score_region.output
 )
+SCORED = {
+    "regions": rules.partition_stars.output.regions,
+    "scores": SCORES,
+    "sums": SUMS,
+    "picks": PICKS,
+    "model": rules.train_model.output.model,
+    "field": rules.survey_field.output.field,
+    "sample": rules.survey_field.output.sample,
+    "prediction": rules.predict_debris.output.prediction,
+}
 step = Step(
     WORKSHOP,
     "trace_tails",
@@ -106,16 +143,11 @@ step = Step(
 
 
 rule trace_tails:
-    """Merge the regions, search for tails outward from the cluster, and measure them."""
+    """Merge the regions, search for tails and other debris, and measure them."""
     input:
         step.inputs,
-        scores=SCORES,
-        sums=SUMS,
-        regions=rules.partition_stars.output.regions,
-        model=rules.train_model.output.model,
+        **SCORED,
         response=rules.train_model.output.response,
-        sample=rules.survey_field.output.sample,
-        field=rules.survey_field.output.field,
     output:
         stars=[f"{METHOD}/stars.parquet/{region}.parquet" for region in PLAN.regions],
         sums=f"{METHOD}/sums.npz",

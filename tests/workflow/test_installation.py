@@ -23,8 +23,9 @@ def test_the_conda_environment_has_the_packages_dependencies():
     environment = yaml.safe_load((ROOT / "envs" / "skysieve.yaml").read_bytes())
     wanted = {each for each in PROJECT["dependencies"] if not each.startswith("snakemake")}
     # conda-forge's "-base" packages leave out graphical toolkits and optional extras.
-    listed = {each.replace("-base>", ">") for each in environment["dependencies"]}
-    assert listed == wanted | {f"python{PROJECT['requires-python']}"}
+    *packages, by_pip = environment["dependencies"]
+    listed = {each.replace("-base>", ">") for each in packages + by_pip["pip"]}
+    assert listed == wanted | {"pip", f"python{PROJECT['requires-python']}"}
     assert environment["channels"] == ["conda-forge"]
 
 

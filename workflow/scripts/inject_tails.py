@@ -1,18 +1,10 @@
 from skysieve.storage import write_json
-from skysieve.tails.field import Field
-from skysieve.tails.scores import Sums
+from skysieve.tails.searching import injected_share
 from skysieve.tails.tail import Tracing
-from skysieve.tails.tracing.injection import measure_completeness
 from skysieve.workflow.job import run_job
+from skysieve.workflow.stars import scored_inputs
 
 with run_job(globals()) as job:
-    completeness = measure_completeness(
-        Sums.load(job.input.sums),
-        Field.load(job.input.field),
-        Tracing.load(job.input.tracing),
-        int(job.wildcards.density),
-        job.tails.injection,
-        job.tails.tracing,
-        job.config.seed,
-    )
+    tracing, step = Tracing.load(job.input.tracing), int(job.wildcards.density)
+    completeness = injected_share(scored_inputs(job), tracing, step, job.tails, job.config.seed)
     write_json(job.output("completeness"), completeness)

@@ -34,6 +34,17 @@ def _extremes(tail: dict[str, Any]) -> list[dict[str, Any]]:
     return sorted((ranked[0], ranked[-1]), key=itemgetter("start_deg"))
 
 
+def _name(tail: dict[str, Any]) -> str:
+    return ", ".join(filter(None, (tail["name"], tail["side"])))
+
+
+def _debris_finding(debris: dict[str, float]) -> str:
+    return (
+        f"In all, {debris['stars']:,.0f} ± {debris['stars_error']:,.0f} stars of the catalogue are "
+        f"its debris ({debris['significance']:.1f} sigma, search allowed for)."
+    )
+
+
 def tail_finding(tail: dict[str, Any]) -> str:
     width, varying = f" and {_width(tail, 2)} deg wide", ""
     if tail["width_varies"]:
@@ -43,7 +54,7 @@ def tail_finding(tail: dict[str, Any]) -> str:
         )
         width, varying = "", f" Its width varies: {inner} from the cluster, and {outer}."
     return (
-        f"The {tail['name']} tail ({tail['significance']:.1f} sigma, search allowed for) is "
+        f"The {_name(tail)} tail ({tail['significance']:.1f} sigma, search allowed for) is "
         f"{_length(tail)} deg long{width}, with {tail['stars']:,.0f} ± {tail['stars_error']:,.0f} "
         f"stars.{_fading(tail)}{varying}"
     )
@@ -58,7 +69,7 @@ def _density(tail: dict[str, Any]) -> str:
 
 
 def _findings(method: str, summary: dict[str, Any]) -> list[str]:
-    tails, limit = summary["tails"], summary["detection_limit"]
+    tails, limit, debris = (summary[key] for key in ("tails", "detection_limit", "debris"))
     cluster = f"the cluster at RA {summary['cluster']['ra']:g}, Dec {summary['cluster']['dec']:g}"
     area = f"{float(format(summary['area_deg2'], '.3g')):,g} square degrees"
     if not summary["searched"]:
@@ -66,8 +77,16 @@ def _findings(method: str, summary: dict[str, Any]) -> list[str]:
             f"No tails were sought around {cluster}: the catalogue's {area} end too near it. "
             "To look for tails, use a catalogue that reaches a few degrees from the cluster."
         ]
+    if debris and not tails:
+        found = f"Debris was found around {cluster} ({method}), but no tail stands out in it."
+        return [found, _debris_finding(debris)]
     if not tails:
         nothing = f"No tails were found around {cluster}, in {area} ({method})."
+        if limit and limit["stars"]:
+            return [
+                f"{nothing} Nor was other debris. Injected debris of {limit['stars']:,} stars in "
+                f"all was found {limit['found']} times in {limit['trials']}."
+            ]
         if limit is None:
             return [f"{nothing} Injected tails were missed too, so use a wider catalogue."]
         return [
@@ -76,7 +95,8 @@ def _findings(method: str, summary: dict[str, Any]) -> list[str]:
             f"{limit['found']} times in {limit['trials']}."
         ]
     count = "One tail was" if len(tails) == 1 else "Two tails were"
-    return [f"{count} found around {cluster} ({method}).", *map(tail_finding, tails)]
+    findings = [f"{count} found around {cluster} ({method}).", *map(tail_finding, tails)]
+    return findings + [_debris_finding(debris)] * summary["star_by_star"]
 
 
 def _tail_table(summaries: dict[str, dict[str, Any]]) -> Table:
@@ -86,7 +106,7 @@ def _tail_table(summaries: dict[str, dict[str, Any]]) -> Table:
         rows += [
             [
                 method,
-                tail["name"],
+                _name(tail),
                 f"{tail['significance']:.1f}",
                 _length(tail),
                 f"{tail['position_angle_deg']:.0f}",
@@ -98,9 +118,9 @@ def _tail_table(summaries: dict[str, dict[str, Any]]) -> Table:
         ] or [[method, "none found", *[""] * 5, noise]]
     header = ["Method", "Tail", "Sigma", "Length (deg)", "Position angle (deg)", "Width (deg)"]
     note = (
-        "Every method's weights go through the same search. The noise is the density at which one "
-        "degree of a tail 0.15 deg wide stands at 1 sigma: lower is better. Densities assume that "
-        "the tails' stars are like the cluster's."
+        "Every method's map goes through the same search, unless it has the stars' motions. The "
+        "noise is the density at which one degree of a tail 0.15 deg wide stands at 1 sigma on the "
+        "map: lower is better."
     )
     note = " ".join([note, *filter(None, (METHODS[method].caveat for method in summaries))])
     return Table("Tails", [*header, "Stars per deg", "Noise (stars per deg)"], rows, note)

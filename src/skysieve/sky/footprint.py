@@ -11,6 +11,9 @@ from skysieve.sky.projection import Projection
 from skysieve.sky.smoothing import gaussian, local_plane
 from skysieve.storage import Record
 
+# Far wider than a tail, so that a tail adds little to the field's density beneath it.
+_SMOOTH_DEG = 2.0
+
 
 @dataclass(frozen=True)
 class Overdensity:
@@ -52,6 +55,12 @@ class Footprint(Record):
         """How far from the grid's centre the covered sky goes."""
         fine = self.grid.refined(len(self.covered) // self.grid.rows)
         return float(fine.radii_deg()[self.covered].max())
+
+    def smooth_density(self, pixels: Bools) -> Floats:
+        """Return the stars per square degree everywhere, as fitted to these pixels."""
+        clear = self.usable * pixels
+        scale = _SMOOTH_DEG / self.grid.pixel_deg
+        return local_plane(self.counts * (clear > 0), clear, scale) / self.grid.pixel_area_deg2
 
     def covers(self, x: Floats, y: Floats) -> Bools:
         """Say which plane positions lie on the footprint."""

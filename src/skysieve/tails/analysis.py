@@ -7,14 +7,14 @@ from typing import Any
 
 from skysieve.catalog.stars import read_stars
 from skysieve.config.tails import TailsSettings
+from skysieve.tails.debris.prediction import predict_debris
 from skysieve.tails.methods import METHODS
 from skysieve.tails.reading import region_files
 from skysieve.tails.results import Evidence, write_results
 from skysieve.tails.scores import Sums
 from skysieve.tails.scoring import gather_scores, score_region
-from skysieve.tails.second_pass import second_pass, weighted_regions
+from skysieve.tails.searching import Scored, search_target
 from skysieve.tails.survey import survey_target
-from skysieve.tails.tracing.injection import trace_or_set_limit
 from skysieve.tails.training import train_method
 
 
@@ -27,19 +27,21 @@ def analyse_target(
     field, sample = survey_target(lambda: read_stars(regions), settings, seed)
     field.save(folder / "field.npz")
     sample.save(folder / "sample.npz")
+    prediction = predict_debris(field, sample, settings, seed)
     for method in settings.methods:
         own = folder / method
         scores = region_files(own, names)
         model, response = train_method(method, sample, field, settings, seed, threads)
         model.save(own / "model.npz")
-        pairs = zip(regions, scores, strict=True)
-        parts = (score_region(region, model, field, scored) for region, scored in pairs)
-        sums = sum(parts, Sums.empty(field.grid))
+        sums, picks = Sums.empty(field.grid), [each.with_suffix(".picks.npz") for each in scores]
+        for region, scored, kept in zip(regions, scores, picks, strict=True):
+            part, picked = score_region(region, model, field, scored, prediction.sieve_for(method))
+            sums += part
+            picked.save(kept)
         sums.save(own / "sums.npz")
         gather_scores(scores, own / "stars.parquet")
-        tracing, excess = trace_or_set_limit(sums, field, response, settings.tracing, seed)
-        weighted = weighted_regions(regions, scores)
-        tracing = second_pass(tracing, model, sample, field, weighted, settings, excess)
+        merged = Scored(regions, scores, picks, sums, field, sample, model, prediction)
+        tracing, excess = search_target(merged, response, settings, seed)
         tracing.save(own / "tracing.npz")
         excess.save(own / "excess.npz")
         sky = import_module(METHODS[method].maps).significance_map(sums, excess, field, settings)

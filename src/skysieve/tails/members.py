@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from scipy.spatial import cKDTree
 
 from skysieve.arrays import Bools, Floats
 from skysieve.catalog.stars import INPUT_PREFIX, Stars, read_region_batches
 from skysieve.storage import PathLike, Record
+from skysieve.tails.astrometry.measurements import AstrometricStars, colour_bands
 from skysieve.tails.diagram import Diagram
 from skysieve.tails.field import Field
 from skysieve.tails.membership import Membership
@@ -20,6 +22,8 @@ from skysieve.tails.tail import Tracing
 _ON_STREAM_WIDTHS = 1.5
 # Clear of the tail's wings, yet near enough to share its field, with three times its area.
 _CONTROL_WIDTHS = (3.5, 8.0)
+# This many sigmas hold 86% of a stream's stars in motion, if its own spread is a usual one.
+_ALIKE_SIGMAS, _STREAM_SPREAD_MAS_YR = 2.0, 0.15
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,22 @@ def _stream_and_control(tracing: Tracing, field: Field) -> tuple[Bools, Bools]:
     return stream & clear, control & clear & ~lit
 
 
+def _moving_along(stars: Stars, x: Floats, y: Floats, tracing: Tracing) -> Bools:
+    """Say which stars move as the nearest part of a tail does. All do, if that is not known."""
+    places, motions = [], []
+    for tail in tracing.tails:
+        for each in tail.bins:
+            if each.motion:
+                places.append(np.ravel(tail.track.at(np.array([each.distance_deg]))))
+                motions.append((each.motion.pmra.value, each.motion.pmdec.value))
+    if not places or not len(stars):
+        return np.ones(len(stars), bool)
+    (pmra, pmdec), errors = AstrometricStars.of(stars, colour_bands(stars)).part(slice(2, 4))
+    nearest = np.array(motions)[cKDTree(places).query(np.column_stack([x, y]))[1]]
+    allowed = _ALIKE_SIGMAS**2 * (np.trace(errors) / 2 + _STREAM_SPREAD_MAS_YR**2)
+    return np.asarray((pmra - nearest[:, 0]) ** 2 + (pmdec - nearest[:, 1]) ** 2 < allowed)
+
+
 def _scored_batches(
     regions: Sequence[PathLike], scores: Sequence[PathLike]
 ) -> Iterator[tuple[pa.RecordBatch, pa.RecordBatch]]:
@@ -68,7 +88,11 @@ def list_members(
     wanted = stream | control | (grid.radii_deg() < field.member_reach_deg + grid.pixel_deg)
     for tail in tracing.tails:
         wanted |= tail.surface_density(*grid.centres()) > 0
-    names = np.array(["cluster", *(tail.name for tail in tracing.tails)])
+    if tracing.members:
+        places = tracing.members.places
+        wanted |= grid.sum(grid.index(*field.projection.to_plane(places.real, places.imag))) > 0
+    names = np.array(["cluster", *(tail.name for tail in tracing.tails), "debris"])
+    assert tracing.frame is not None
 
     diagram = Diagram.around(sample.field, sample.near.reference_band, 0.25, 0.05)
     near = sample.near
@@ -83,8 +107,9 @@ def list_members(
         inputs, results, x, y = inputs.take(rows), results.take(rows), x[rows], y[rows]
         stars = Stars.from_arrow(inputs)
         cells = diagram.cells(stars)
+        counted = field.covers(x, y) & _moving_along(stars, x, y, tracing)
         for place, pixels in (("stream", stream), ("control", control)):
-            counts[place] += diagram.count(cells[grid.lookup(pixels, x, y) & field.covers(x, y)])
+            counts[place] += diagram.count(cells[grid.lookup(pixels, x, y) & counted])
 
         odds, astrometric = model.odds(stars, np.asarray(results["probability"]))
         membership = (odds.sum(axis=0) / (1 + odds.sum(axis=0))).astype(np.float32)
@@ -96,6 +121,8 @@ def list_members(
             **dict(zip(results.schema.names, results.columns, strict=True)),
             "radius_arcmin": (60 * field.projection.distance_deg(stars.ra, stars.dec)).astype("f4"),
         }
+        phi = tracing.frame.from_sky(stars.ra, stars.dec)
+        columns |= dict(zip(("phi1", "phi2"), np.array(phi, "f4"), strict=True))
         if model.moving:
             columns["astrometric_ratio"] = astrometric.astype(np.float32)
         taken = {name.lower() for name in columns}

@@ -7,17 +7,15 @@ import numpy as np
 
 from skysieve.arrays import Floats
 from skysieve.catalog.stars import Stars
-from skysieve.sky.smoothing import local_plane
 from skysieve.tails.astrometry.measurements import has_motion
 from skysieve.tails.astrometry.model import MovingCluster
+from skysieve.tails.debris.guides import drift_mas_yr
 from skysieve.tails.density import DensityByMagnitude, MemberDensity, RadialSky, thin_edges_deg
 from skysieve.tails.field import Field
 from skysieve.tails.sample import Sample
 from skysieve.tails.scores import Model, Scores
 from skysieve.tails.tail import Tracing
 
-# Far wider than a tail, so that a tail adds little to the field's density beneath it.
-_FIELD_SCALE_DEG = 2.0
 # The density's widest term, in cluster radii. Wider ones would take in the field's unevenness.
 _WIDEST_TERM = 1.5
 # The share of members whose photometry says nothing: blends, variables and blue stragglers.
@@ -26,9 +24,6 @@ _OFF_SEQUENCE = 0.05
 _NORMALISING_STARS = 20_000
 # Of expectation-maximisation, which is slow to trade one term for its neighbours.
 _STEPS = 500
-# A tail's motion changes along it. It is allowed to by this much per degree, at 1 sigma: about
-# what Palomar 5's does, and more for a fast cluster.
-_DRIFT_MAS_YR_DEG, _DRIFT_SHARE_PER_DEG = 0.05, 0.02
 
 
 @dataclass(frozen=True)
@@ -59,10 +54,7 @@ class Membership:
         grid, near = field.grid, sample.near
         field_density = np.full(grid.shape, field.field_density_deg2)
         if tracing.tails:
-            clear = field.usable * (grid.radii_deg() > field.cluster_radius_deg)
-            scale = _FIELD_SCALE_DEG / grid.pixel_deg
-            field_density = local_plane(field.counts * (clear > 0), clear, scale)
-            field_density /= grid.pixel_area_deg2
+            field_density = field.smooth_density(grid.radii_deg() > field.cluster_radius_deg)
         model = cls(field, tracing, field.moving if use_astrometry else None, field_density)
         scores = trained.score(near)
         radius, photometric, astrometric, tails = model._evidence(near, scores.probability)
@@ -108,14 +100,16 @@ class Membership:
         trusted = has_motion(stars) if moving else False
         clear = ~field.grid.lookup(field.masked, x, y) | trusted
         ratio *= clear
+        if moving and (fitted := self.tracing.members):
+            debris = fitted.odds_of(stars, len(self.tracing.tails) + 1)
+            return radius, ratio, moving.ratio(stars), debris
         population = self.tracing.population
         in_tails = population.density_ratio(stars, probability) * clear if population else ratio
         tails = _tail_odds(x, y, field, self.tracing, self.field_density) * in_tails
         if moving is None:
             return radius, ratio, np.ones(len(stars)), tails
         on = tails.any(axis=0)
-        drift = _DRIFT_MAS_YR_DEG + _DRIFT_SHARE_PER_DEG * np.hypot(*moving.motion.mean[:2])
-        tails[:, on] *= moving.ratio(stars[on], drift * radius[on])
+        tails[:, on] *= moving.ratio(stars[on], drift_mas_yr(moving.motion.mean, radius[on]))
         return radius, ratio, moving.ratio(stars), tails
 
 

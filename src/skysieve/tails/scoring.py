@@ -1,6 +1,7 @@
 """Scoring one region's stars, batch by batch."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,9 @@ import pyarrow.parquet as pq
 
 from skysieve.catalog.stars import INPUT_PREFIX, Stars, read_region_batches
 from skysieve.storage import PathLike
+from skysieve.tails.debris.picks import MOST_MAP_WEIGHT, RegionPicks, Sieve
 from skysieve.tails.field import Field
+from skysieve.tails.likelihood_ratio.model import LikelihoodRatio
 from skysieve.tails.scores import Model, Scores, Sums
 
 
@@ -25,11 +28,16 @@ def _as_arrow(values: np.ndarray) -> pa.Array:
     return pa.Array.from_buffers(pa.float32(), len(values), [None, buffer])
 
 
-def score_region(region: PathLike, model: Model, field: Field, output: PathLike) -> Sums:
-    """Write the region's stars with their scores, in the same order, and return their sums."""
+def score_region(
+    region: PathLike, model: Model, field: Field, output: PathLike, sieve: Sieve | None = None
+) -> tuple[Sums, RegionPicks]:
+    """Write the region's stars with their scores, in the same order, and return their sums.
+
+    With a `sieve`, the weights take in the stars' astrometry, and some stars are picked.
+    """
     kept = [each for each in pq.read_schema(region) if not each.name.startswith(INPUT_PREFIX)]
     schema = pa.schema([*kept, ("probability", pa.float32()), ("weight", pa.float32())])
-    sums = Sums.empty(field.grid)
+    sums, picks = Sums.empty(field.grid), []
     # Measurements barely compress, and trying takes as long as the scoring.
     with pq.ParquetWriter(
         output, schema, compression="none", use_dictionary=False, write_statistics=False
@@ -37,10 +45,14 @@ def score_region(region: PathLike, model: Model, field: Field, output: PathLike)
         for batch in read_region_batches(region):
             stars = Stars.from_arrow(batch)
             scores = model.score(stars)
+            if sieve and isinstance(model, LikelihoodRatio):
+                picked, ratio = sieve.pick(stars, model, field)
+                picks.append(picked)
+                scores = replace(scores, weight=np.minimum(scores.weight * ratio, MOST_MAP_WEIGHT))
             sums += sum_scores(stars, scores, field)
             columns = [*batch.columns, _as_arrow(scores.probability), _as_arrow(scores.weight)]
             writer.write_batch(pa.RecordBatch.from_arrays(columns, schema=schema))
-    return sums
+    return sums, RegionPicks(tuple(picks))
 
 
 def gather_scores(parts: Sequence[PathLike], folder: Path) -> None:

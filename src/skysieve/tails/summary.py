@@ -15,6 +15,7 @@ def _describe(tail: Tail, projection: Projection) -> dict[str, Any]:
     features = [asdict(each) | {"ra": ra[n], "dec": dec[n]} for n, each in enumerate(tail.features)]
     return {
         "name": tail.name,
+        "side": tail.side,
         "length_deg": tail.track.length_deg,
         "length_low_deg": tail.track.length_deg - tail.length_errors_deg[0],
         "length_high_deg": tail.track.length_deg + tail.length_errors_deg[1],
@@ -53,10 +54,24 @@ def _noise_notes(scatter: float) -> list[str]:
 
 
 def summarise(tracing: Tracing, field: Field, king: dict[str, Any]) -> dict[str, Any]:
+    debris, orbit = tracing.debris, tracing.orbit
     return {
         "cluster": {"ra": field.grid.ra, "dec": field.grid.dec},
         "searched": tracing.searched,
         "tails": [_describe(tail, field.projection) for tail in tracing.tails],
+        "debris": debris
+        and {
+            "significance": debris.significance,
+            "stars": debris.stars.value,
+            "stars_error": debris.stars.error,
+        },
+        "star_by_star": tracing.star_by_star,
+        "frame": tracing.frame and tracing.frame.describe(),
+        "orbit": orbit
+        and {
+            "motion_position_angle_deg": orbit.heading_deg,
+            "galactic_centre_position_angle_deg": orbit.centre_angle_deg,
+        },
         "detection_limit": tracing.limit,
         "noise_per_deg": tracing.noise_per_deg,
         "king": {key: value for key, value in king.items() if not isinstance(value, list | dict)},
@@ -66,5 +81,5 @@ def summarise(tracing: Tracing, field: Field, king: dict[str, Any]) -> dict[str,
         "field_radius_deg": field.field_radius_deg,
         "cluster_radius_deg": field.cluster_radius_deg,
         "masked_overdensities": field.overdensities,
-        "notes": [*field.notes, *_noise_notes(tracing.scatter)],
+        "notes": [*field.notes, *tracing.notes, *_noise_notes(tracing.scatter)],
     }

@@ -1,5 +1,6 @@
 """The tables that users get, with units."""
 
+from dataclasses import astuple
 from pathlib import Path
 
 import numpy as np
@@ -23,15 +24,25 @@ _TRACK_COLUMNS = {
     "linear_density": ("1 / deg", "Stars that pass the cuts; NaN in a hole"),
     "linear_density_error": ("1 / deg", "1 sigma"),
     "coverage": (None, "Share of the tail here that lies on usable sky"),
+    "phi1": ("deg", "Along the stream, in the frame of summary.json"),
+    "phi2": ("deg", "Across it; its error is position_error"),
+    "pmra": ("mas / yr", "Times cos(Dec); NaN if the search was by photometry alone"),
+    "pmra_error": ("mas / yr", "1 sigma"),
+    "pmdec": ("mas / yr", "NaN if the search was by photometry alone"),
+    "pmdec_error": ("mas / yr", "1 sigma"),
+    "distance_modulus_offset": ("mag", "From that at phi1 = 0; NaN as for the motions"),
+    "distance_modulus_offset_error": ("mag", "1 sigma"),
 }
 _MEMBER_COLUMNS = {
     "ra": ("deg", "ICRS"),
     "dec": ("deg", "ICRS"),
     "membership": (None, "Probability of membership, from photometry, position and any astrometry"),
-    "component": (None, "The cluster, or the tail, that the star most likely belongs to"),
+    "component": (None, "The cluster, the tail or the other debris that it most likely belongs to"),
     "probability": (None, "Probability from photometry alone, within the candidate circle"),
     "weight": (None, "What the map sums"),
     "radius_arcmin": ("arcmin", "From the cluster's centre"),
+    "phi1": ("deg", "Along the stream, in the frame of summary.json"),
+    "phi2": ("deg", "Across it"),
     "astrometric_ratio": (None, "Cluster over field density, in motion and parallax; 1 with none"),
 }
 
@@ -46,12 +57,15 @@ def _describe(table: Table, columns: dict[str, tuple[str | None, str]], simulate
 
 def track_table(tracing: Tracing, projection: Projection, simulated: bool) -> Table:
     table = Table(names=list(_TRACK_COLUMNS), dtype=[str] + [float] * (len(_TRACK_COLUMNS) - 1))
+    assert tracing.frame is not None
     for tail in tracing.tails:
         sky = projection.to_sky(*tail.track.at(np.array([b.distance_deg for b in tail.bins])))
         for each, ra, dec in zip(tail.bins, *sky, strict=True):
             width, density = each.width_deg, each.linear_density
             row = [each.distance_deg, ra, dec, each.position_error_deg, width.value, width.error]
-            table.add_row([tail.name, *row, density.value, density.error, each.coverage])
+            row += [density.value, density.error, each.coverage, *tracing.frame.from_sky(ra, dec)]
+            motion = np.ravel(astuple(each.motion)) if each.motion else np.full(6, np.nan)
+            table.add_row([tail.name, *row, *motion])
     return _describe(table, _TRACK_COLUMNS, simulated)
 
 

@@ -1,15 +1,23 @@
 """A measured tail, and the result of a search for tails."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtri_exp
 
-from skysieve.arrays import Floats
+from skysieve.arrays import Bools, Floats, Ints
+from skysieve.catalog.stars import Stars
+from skysieve.sky.frame import StreamFrame
 from skysieve.sky.track import Track
 from skysieve.storage import Record
+from skysieve.tails.orbit import Side, SkyOrbit
 from skysieve.tails.population import TailPopulation
 from skysieve.tails.response import Response
+
+# A detection limit is where 9 tails in 10 are found.
+LIMIT_TRIALS, LIMIT_MISSES = 20, 2
 
 
 @dataclass(frozen=True)
@@ -30,6 +38,14 @@ class Feature:
 
 
 @dataclass(frozen=True)
+class Motion:
+    pmra: Estimate
+    pmdec: Estimate
+    modulus: Estimate
+    """The distance modulus, less the target's."""
+
+
+@dataclass(frozen=True)
 class Bin:
     """About half a degree of a tail."""
 
@@ -40,6 +56,7 @@ class Bin:
     width_deg: Estimate
     linear_density: Estimate
     """Stars per degree, or NaN in a hole."""
+    motion: Motion | None = None
 
 
 @dataclass(frozen=True)
@@ -73,6 +90,7 @@ class Tail:
     stretches: tuple[Stretch, ...] = ()
     width_varies: bool = False
     """Whether the stretches' widths differ by more than chance."""
+    side: Side | None = None
 
     @property
     def stars(self) -> Estimate:
@@ -104,6 +122,49 @@ class Completeness:
     width_deg: float
     trials: int
     found: int
+    stars: int | None = None
+    """If they were sprayed along the orbit, how many stars each had."""
+
+
+@dataclass(frozen=True)
+class Debris:
+    """All the stars beyond the cluster, tails included."""
+
+    significance: float
+    stars: Estimate
+
+
+@dataclass(frozen=True)
+class FittedMembers:
+    """The stars that a star-by-star fit gives any chance, in order of `places`."""
+
+    places: NDArray[np.complexfloating[Any]]
+    """RA, plus i times Dec."""
+    odds: Floats
+    component: Ints
+    """The number of its tail, or one more than the last for other debris."""
+    motions: Floats
+    """pmra and pmdec."""
+
+    @property
+    def chance(self) -> Floats:
+        return self.odds / (1 + self.odds)
+
+    def likeliest_last(self, least: float) -> Ints:
+        return np.argsort(self.odds)[np.sum(self.chance < least) :]
+
+    def find(self, stars: Stars) -> tuple[Bools, Ints]:
+        """Return which of the stars are here, and their rows."""
+        places = stars.ra + 1j * stars.dec
+        rows = np.searchsorted(self.places, places)
+        here = np.append(self.places, np.nan)[rows] == places
+        return here, rows[here]
+
+    def odds_of(self, stars: Stars, components: int = 3) -> Floats:
+        """Return the odds against the field, as (components, stars)."""
+        odds, (here, rows) = np.zeros((components, len(stars))), self.find(stars)
+        odds[self.component[rows], here] = self.odds[rows]
+        return odds
 
 
 @dataclass(frozen=True)
@@ -122,3 +183,21 @@ class Tracing(Record):
     """False if the catalogue ends too near the cluster to hold a tail."""
     population: TailPopulation | None = None
     """What the second pass learned. `response` stays that of the first weights."""
+    orbit: SkyOrbit | None = None
+    frame: StreamFrame | None = None
+    debris: Debris | None = None
+    star_by_star: bool = False
+    """Whether the search used each star's own likelihood, and not a map of weights."""
+    members: FittedMembers | None = None
+    """Those that such a search found."""
+    notes: tuple[str, ...] = ()
+
+
+def as_sigma(log_bayes: float) -> float:
+    """Return the Gaussian sigma of a chance of 1 in the Bayes factor."""
+    return float(-ndtri_exp(-log_bayes))
+
+
+def northward(tail: Tail) -> float:
+    """The order in which tails are listed."""
+    return float(-np.cos(np.radians(tail.position_angle_deg)))

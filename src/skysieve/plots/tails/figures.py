@@ -7,6 +7,7 @@ from pathlib import Path
 from skysieve.config.plots import PlotSettings
 from skysieve.plots.style import save_figures
 from skysieve.plots.tails.astrometry import astrometry_figures
+from skysieve.plots.tails.debris import debris_figures
 from skysieve.plots.tails.king import cluster_map_figures, king_figures
 from skysieve.plots.tails.maps import artefact_figures, comparison_figures, map_figures
 from skysieve.plots.tails.profiles import diagram_figures, profile_figures
@@ -32,6 +33,7 @@ def draw_method(tails: Path, method: str, settings: PlotSettings, output: Path) 
     subjects = {
         "map": map_figures(method, read_sky_image(own / "significance.fits"), field, tracing),
         "tails": chain(
+            debris_figures(field, tracing),
             profile_figures(method, tracing, Excess.load(own / "excess.npz")),
             diagram_figures(method, Diagrams.load(own / "diagrams.npz")),
         ),

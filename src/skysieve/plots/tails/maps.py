@@ -10,6 +10,7 @@ from matplotlib.patches import Circle
 from skysieve.arrays import Floats
 from skysieve.plots.sky import Window, colour_bar, extent, show_image, sky_axes
 from skysieve.plots.style import PAGE_IN, CaptionedFigure, new_figure
+from skysieve.plots.tails.debris import ORBIT_CAPTION, draw_orbit
 from skysieve.sky.grid import Grid
 from skysieve.sky.smoothing import gaussian, ratio, weighted_gaussian
 from skysieve.tails.field import Field
@@ -60,12 +61,16 @@ def map_figures(method: str, sky: Map, field: Field, tracing: Tracing) -> Iterat
     image = _show_significance(axes, sky, tracing)
     axes.add_patch(Circle((0, 0), field.cluster_radius_deg, fill=False, color="white", lw=0.6))
     colour_bar(axes, image, _SIGMA_LABEL, extend="both")
+    if tracing.orbit:
+        draw_orbit(axes, field, tracing.orbit)
     yield CaptionedFigure(
         "significance",
         f"Significance map ({method})",
         "The smoothed excess of cluster-like stars over the background. The circle is the cluster, "
         "and dashed lines run 2.5 widths to either side of each tail that was found. Grey is sky "
-        "that is not covered, or is masked. Noise alone gives scattered spots of 2 to 4 sigma.",
+        "that is not covered, or is masked. Noise alone gives scattered spots of 2 to 4 sigma."
+        + ORBIT_CAPTION
+        * bool(tracing.orbit),
         figure,
     )
 

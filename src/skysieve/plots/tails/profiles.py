@@ -84,7 +84,9 @@ def profile_figures(method: str, tracing: Tracing, excess: Excess) -> Iterator[C
         f"Along the tails ({method})",
         "Top: the significance map, straightened along each track; grey is not covered. Middle: "
         "stars per degree, with 68% errors; holes have no point, and dotted lines mark clumps and "
-        "gaps that a smooth tail would rarely show. Bottom: the Gaussian width, with its 68% band.",
+        "gaps that a smooth tail would rarely show. Bottom: the Gaussian width, with its 68% band."
+        + " Both are smooth fits, so neighbouring points share their errors."
+        * tracing.star_by_star,
         figure,
     )
 
@@ -128,7 +130,8 @@ def diagram_figures(method: str, diagrams: Diagrams) -> Iterator[CaptionedFigure
         panels["Tails minus control"] = density["stream"] - density["control"]
         caption += (
             "Then all stars within 1.5 widths of the tracks, those in control strips on either "
-            "side, and the difference. No weights are used. A real tail repeats the sequence."
+            "side, and the difference. If the tails' motions are known, only stars that share them "
+            "are counted. No weights are used. A real tail repeats the sequence."
         )
     else:
         panels["Field"] = density["field"]

@@ -10,6 +10,7 @@ import numpy as np
 
 from skysieve.arrays import Bools, Floats
 from skysieve.catalog.stars import Stars
+from skysieve.sky.frame import local_axes
 from skysieve.sky.projection import Projection
 
 PHOTOMETRY, ASTROMETRY = slice(0, 2), slice(2, 5)
@@ -86,13 +87,5 @@ class AstrometricStars:
 
         It is shaped (2, 3, stars), and allows for the axes' turning across the sky.
         """
-        own, middle = _axes(self.ra, self.dec), _axes(np.array(centre.ra), np.array(centre.dec))
+        own, middle = local_axes(self.ra, self.dec), local_axes(centre.ra, centre.dec)
         return np.asarray(np.einsum("ikn,jk->ijn", own[:2], middle))
-
-
-def _axes(ra_deg: Floats, dec_deg: Floats) -> Floats:
-    """Return the unit vectors to the east, to the north and outward."""
-    ra, dec = np.radians(ra_deg), np.radians(dec_deg)
-    sin, cos, sin_dec, cos_dec = np.sin(ra), np.cos(ra), np.sin(dec), np.cos(dec)
-    east, north = (-sin, cos, 0 * ra), (-sin_dec * cos, -sin_dec * sin, cos_dec)
-    return np.array([east, north, (cos_dec * cos, cos_dec * sin, sin_dec)])

@@ -4,6 +4,7 @@ Positions are Galactocentric kiloparsecs, and velocities are in km/s.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.integrate import solve_ivp
@@ -39,6 +40,21 @@ def acceleration(position: Floats) -> Floats:
     return np.asarray(_SCALES @ _unscaled_pulls(position))
 
 
+def _galactocentric() -> Any:
+    import astropy.units as u
+    from astropy.coordinates import Galactocentric
+
+    return Galactocentric(
+        galcen_distance=_SUN_KPC * u.kpc,
+        galcen_v_sun=np.add(_SUN_PECULIAR_KMS, (0, _CIRCULAR_KMS, 0)) * u.km / u.s,
+        z_sun=_SUN_HEIGHT_PC * u.pc,
+    )
+
+
+def _flow(_: float, state: Floats) -> Floats:
+    return np.asarray(np.r_[state[3:], acceleration(state[:3])])
+
+
 @dataclass(frozen=True)
 class Orbit:
     """One point of an orbit, which fixes the rest."""
@@ -50,15 +66,9 @@ class Orbit:
     def observed(
         cls, ra: float, dec: float, distance_kpc: float, pmra: float, pmdec: float, speed_kms: float
     ) -> "Orbit":
-        # Slow to import, and only a cluster with an orbit needs them.
-        import astropy.units as u
-        from astropy.coordinates import ICRS, Galactocentric
+        import astropy.units as u  # Slow to import, and only a cluster with an orbit needs it.
+        from astropy.coordinates import ICRS
 
-        frame = Galactocentric(
-            galcen_distance=_SUN_KPC * u.kpc,
-            galcen_v_sun=np.add(_SUN_PECULIAR_KMS, (0, _CIRCULAR_KMS, 0)) * u.km / u.s,
-            z_sun=_SUN_HEIGHT_PC * u.pc,
-        )
         seen = ICRS(
             ra=ra * u.deg,
             dec=dec * u.deg,
@@ -66,7 +76,7 @@ class Orbit:
             pm_ra_cosdec=pmra * u.mas / u.yr,
             pm_dec=pmdec * u.mas / u.yr,
             radial_velocity=speed_kms * u.km / u.s,
-        ).transform_to(frame)
+        ).transform_to(_galactocentric())
         return cls(seen.cartesian.xyz.to_value("kpc"), seen.velocity.d_xyz.to_value("km/s"))
 
     @property
@@ -81,6 +91,24 @@ class Orbit:
         tide = spin_squared + (far - near) @ outward / (2 * step)
         return float(1000 * np.cbrt(_G * mass_msun / tide)) if tide > 0 else None
 
+    def on_sky(self, length_kpc: float) -> Floats:
+        """Return RA, Dec, pmra, pmdec and distance, over about that length of path either way."""
+        import astropy.units as u
+        from astropy.coordinates import ICRS, CartesianDifferential, CartesianRepresentation
+
+        # Near apocentre a cluster is slow, but soon falls as fast as this.
+        times = np.linspace(0, length_kpc / max(float(np.linalg.norm(self.velocity)), 150), 100)
+        past, future = (
+            solve_ivp(_flow, t[[0, -1]], np.r_[self.position, self.velocity], t_eval=t, rtol=1e-6).y
+            for t in (-times, times)
+        )
+        path = np.hstack([past[:, :0:-1], future])
+        speeds = CartesianDifferential(path[3:] * u.km / u.s)
+        places = CartesianRepresentation(path[:3] * u.kpc, differentials=speeds)
+        sky = _galactocentric().realize_frame(places).transform_to(ICRS())
+        motions = (each.to_value(u.mas / u.yr) for each in (sky.pm_ra_cosdec, sky.pm_dec))
+        return np.array([sky.ra.deg, sky.dec.deg, *motions, sky.distance.kpc])
+
     def last_pericentre(self) -> "Orbit | None":
         """Return the latest closest approach to the Galaxy's centre, if the cluster has had one."""
 
@@ -89,7 +117,7 @@ class Orbit:
 
         approach.terminal, approach.direction = True, -1  # type: ignore[attr-defined]
         path = solve_ivp(
-            lambda _, state: np.r_[state[3:], acceleration(state[:3])],
+            _flow,
             (0, -13),  # The unit, a kiloparsec at 1 km/s, is 0.98 Gyr.
             np.r_[self.position, self.velocity],
             events=approach,

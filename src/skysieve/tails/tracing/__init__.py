@@ -13,7 +13,7 @@ from skysieve.sky.track import Track
 from skysieve.tails.field import Field
 from skysieve.tails.response import Response
 from skysieve.tails.scores import Sums
-from skysieve.tails.tail import Tracing
+from skysieve.tails.tail import Tracing, northward
 from skysieve.tails.tracing.excess import Excess, subtract_background
 from skysieve.tails.tracing.measuring import fit_profile, measure_tail
 from skysieve.tails.tracing.rings import REFERENCE_WIDTH_DEG, Rings
@@ -94,7 +94,7 @@ def trace(
         measure_tail(each, excess, response, start, settings.feature_false_alarm, rng)
         for each in found
     ]
-    tails.sort(key=lambda tail: -np.cos(np.radians(tail.position_angle_deg)))
+    tails.sort(key=northward)
     noise = rings.unit_amplitude / response.mean_weight
     tracing = Tracing(tuple(tails), response, excess.scatter, noise, float(reach), None, searched)
     return tracing, excess

@@ -1,5 +1,7 @@
 """Clumps and gaps along a tail, against what a smooth tail shows by chance."""
 
+from collections.abc import Callable, Iterable
+
 import numpy as np
 
 from skysieve.arrays import Floats
@@ -30,28 +32,50 @@ def _by_chance(variance: Floats, third: Floats, rng: np.random.Generator) -> Flo
 def find_features(
     strip: Strip, width_deg: float, density: float, false_alarm: float, rng: np.random.Generator
 ) -> list[Feature]:
-    """Take the strongest feature into the model, and look again, until chance explains the rest.
-
-    Left in the residuals, a strong clump would drag the trend up and fake a gap beside it.
-    """
+    """Scan a tail's pixels."""
     strip = strip.between(0, strip.along.max() - _END_MARGIN_DEG)
     template = strip.template(width_deg)
     weight = template / strip.noise(density * template)
     bins = (strip.along / _BIN_DEG).astype(int)
     information = np.bincount(bins, weight * template)
     seen = information > 0.02 * information.max(initial=0)
-    if seen.sum() < _BINS_PER_FEATURE:
-        return []
-    information, centres = information[seen], (np.flatnonzero(seen) + 0.5) * _BIN_DEG
+    centres = (np.flatnonzero(seen) + 0.5) * _BIN_DEG
     observed = np.bincount(bins, weight * strip.stars)[seen]
 
-    order = 1 + min(int(seen.sum() * _BIN_DEG / _TREND_DEG_PER_ORDER), 3)
+    def noise(densities: Floats) -> Iterable[Floats]:
+        tail_stars = np.interp(strip.along, centres, densities) * template
+        return (np.bincount(bins, weight**n * strip.noise(tail_stars, n))[seen] for n in (2, 3))
+
+    return scan_features(
+        centres, observed, information[seen], noise, _WINDOWS_DEG, density, false_alarm, rng
+    )
+
+
+def scan_features(
+    centres: Floats,
+    observed: Floats,
+    information: Floats,
+    noise: Callable[[Floats], Iterable[Floats]],
+    windows_deg: tuple[float, ...],
+    density: float,
+    false_alarm: float,
+    rng: np.random.Generator,
+) -> list[Feature]:
+    """Take the strongest feature into the model, and look again, until chance explains the rest.
+
+    Left in the residuals, a strong clump would drag the trend up and fake a gap beside it. A bin
+    is expected to show its density times its `information`. `noise` gives the second and third
+    cumulants of that, for the bins' densities.
+    """
+    if len(centres) < _BINS_PER_FEATURE:
+        return []
+    order = 1 + min(int(len(centres) * _BIN_DEG / _TREND_DEG_PER_ORDER), 3)
     trend = np.polynomial.legendre.legvander(
         2 * (centres - centres[0]) / np.ptp(centres) - 1, order
     )
     offsets = centres[:, np.newaxis] - centres
-    windows = np.vstack([np.exp(-0.5 * (offsets / each) ** 2) for each in _WINDOWS_DEG])
-    places, scales = np.tile(centres, len(_WINDOWS_DEG)), np.repeat(_WINDOWS_DEG, len(centres))
+    windows = np.vstack([np.exp(-0.5 * (offsets / each) ** 2) for each in windows_deg])
+    places, scales = np.tile(centres, len(windows_deg)), np.repeat(windows_deg, len(centres))
     free = np.ones(len(windows), bool)
     found: dict[int, tuple[float, float]] = {}
     while True:
@@ -60,10 +84,7 @@ def find_features(
         terms = to_terms @ observed
         if not free.any() or len(found) >= len(centres) // _BINS_PER_FEATURE:
             break
-        tail_stars = np.interp(strip.along, centres, basis @ terms) * template
-        variance, third = (
-            np.bincount(bins, weight**n * strip.noise(tail_stars, n))[seen] for n in (2, 3)
-        )
+        variance, third = noise(basis @ terms)
         to_sigma = windows[free] - windows[free] * information @ basis @ to_terms
         to_sigma /= np.sqrt(to_sigma**2 @ variance)[:, np.newaxis]
         sigma, simulated = to_sigma @ observed, _by_chance(variance, third, rng) @ to_sigma.T

@@ -13,7 +13,7 @@ from skysieve.sky.track import Track
 from skysieve.tails.field import Field
 from skysieve.tails.response import Response
 from skysieve.tails.scores import Scores, Sums
-from skysieve.tails.tail import Completeness, Tracing
+from skysieve.tails.tail import LIMIT_MISSES, LIMIT_TRIALS, Completeness, Tracing
 from skysieve.tails.tracing import corridor, detect, trace
 from skysieve.tails.tracing.excess import Excess, subtract_background
 from skysieve.tails.tracing.rings import REFERENCE_WIDTH_DEG, Rings
@@ -26,8 +26,6 @@ _CURVATURE_RAD_PER_DEG = 0.04
 _USUAL_LENGTH_DEG = 5.0
 # Steps of 20%. They start well above the threshold, as the search must also find the track.
 _LIMIT_SIGMAS = 8 * 1.2 ** np.arange(10)
-# The limit is where 9 tails in 10 are found.
-_LIMIT_TRIALS, _LIMIT_MISSES = 20, 2
 
 
 def lies_along(track: Track, truth: Track, width_deg: float) -> bool:
@@ -88,6 +86,14 @@ def _density_at(sigma: float, tracing: Tracing, length_deg: float, width_deg: fl
     )
 
 
+def planned_injection(tracing: Tracing, step: int, settings: InjectionSettings) -> Completeness:
+    length = settings.length_deg or min(_USUAL_LENGTH_DEG, tracing.reach_deg)
+    densities = settings.densities_per_deg or [
+        _density_at(n, tracing, length, settings.width_deg) for n in settings.sigmas
+    ]
+    return Completeness(densities[step], length, settings.width_deg, settings.trials, found=0)
+
+
 def measure_completeness(
     sums: Sums,
     field: Field,
@@ -98,14 +104,7 @@ def measure_completeness(
     seed: int,
 ) -> Completeness:
     """Count the tails that are found at the settings' density number `step`."""
-    length, width = (
-        settings.length_deg or min(_USUAL_LENGTH_DEG, tracing.reach_deg),
-        settings.width_deg,
-    )
-    densities = settings.densities_per_deg or [
-        _density_at(n, tracing, length, width) for n in settings.sigmas
-    ]
-    tail = Completeness(densities[step], length, width, settings.trials, found=0)
+    tail = planned_injection(tracing, step, settings)
     trials = _trials(sums, field, tracing, tail, search, np.random.default_rng([seed, step]))
     return replace(tail, found=sum(islice(trials, settings.trials)))
 
@@ -117,14 +116,14 @@ def detection_limit(
     length, rng = min(_USUAL_LENGTH_DEG, tracing.reach_deg), np.random.default_rng(seed)
     for sigma in _LIMIT_SIGMAS:
         density = _density_at(sigma, tracing, length, REFERENCE_WIDTH_DEG)
-        tail = Completeness(density, length, REFERENCE_WIDTH_DEG, _LIMIT_TRIALS, found=0)
+        tail = Completeness(density, length, REFERENCE_WIDTH_DEG, LIMIT_TRIALS, found=0)
         misses = 0
-        for found in islice(_trials(sums, field, tracing, tail, search, rng), _LIMIT_TRIALS):
+        for found in islice(_trials(sums, field, tracing, tail, search, rng), LIMIT_TRIALS):
             misses += not found
-            if misses > _LIMIT_MISSES:
+            if misses > LIMIT_MISSES:
                 break
         else:
-            return replace(tail, found=_LIMIT_TRIALS - misses)
+            return replace(tail, found=LIMIT_TRIALS - misses)
     return None
 
 

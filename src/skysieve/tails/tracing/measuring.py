@@ -4,13 +4,13 @@ from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
-from scipy.special import chdtrc, ndtri_exp
+from scipy.special import chdtrc
 
 from skysieve.arrays import Floats
 from skysieve.sky.projection import compass_name, position_angle_deg
 from skysieve.sky.track import Track
 from skysieve.tails.response import Response
-from skysieve.tails.tail import Bin, Estimate, Stretch, Tail
+from skysieve.tails.tail import Bin, Estimate, Stretch, Tail, as_sigma
 from skysieve.tails.tracing.clumps import find_features
 from skysieve.tails.tracing.excess import Excess
 from skysieve.tails.tracing.rings import REFERENCE_WIDTH_DEG
@@ -190,7 +190,7 @@ def measure_tail(
         track=track,
         start_deg=start_deg,
         position_angle_deg=angle,
-        significance=float(-ndtri_exp(-candidate.log_bayes)),
+        significance=as_sigma(candidate.log_bayes),
         length_errors_deg=candidate.length_errors_deg,
         length_is_lower_limit=candidate.open_ended,
         width_deg=width,

@@ -1,0 +1,1 @@
+"""Stars that have left their cluster, from astrometry and photometry together, star by star."""

@@ -1,0 +1,84 @@
+"""The photometric ratio of a population to the field, at any distance and with no cap."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from skysieve.arrays import Floats
+from skysieve.catalog.stars import Stars
+from skysieve.tails.candidates import FOLDS, fold_of
+from skysieve.tails.debris.kernels import FieldDiagram
+from skysieve.tails.debris.likelihood import MODULI
+from skysieve.tails.likelihood_ratio.model import LikelihoodRatio
+
+# Only keeps the arithmetic finite: the networks' weight decay holds them well below it.
+_NO_CAP = 1e6
+# The share of members whose photometry says nothing: blends, variables and blue stragglers.
+OFF_SEQUENCE = 0.02
+# These fix the networks' mean ratio in the field to about 2%.
+_NORMALISING_STARS = 30_000
+
+
+def network_ratio(model: LikelihoodRatio, stars: Stars, modulus: Floats | float) -> Floats:
+    return replace(model, max_weight=_NO_CAP).score(brought_back(stars, modulus)).weight
+
+
+def brought_back(stars: Stars, modulus: Floats | float) -> Stars:
+    """Return stars that lie `modulus` beyond the target, as they would look at its distance."""
+    shift = np.asarray(modulus, np.float32)
+    return replace(stars, mags=stars.mags - shift[..., None], cut_mag=stars.cut_mag - shift)
+
+
+@dataclass(frozen=True)
+class StreamPhotometry:
+    """A blend of the networks' ratio and that of kernels."""
+
+    model: LikelihoodRatio
+    diagram: FieldDiagram
+    densities: Floats
+    """Of the members, without each fold's own."""
+    kernel_share: float
+    magnitudes: Floats
+    """Evenly spaced quantiles of the members'."""
+    mean_magnitudes: Floats
+    means: Floats
+    """The networks' and the kernels' mean ratios in the field. Both are at each of `MODULI`."""
+
+    @classmethod
+    def learn(
+        cls,
+        members: Stars,
+        weights: Floats,
+        diagram: FieldDiagram,
+        model: LikelihoodRatio,
+        field: Stars,
+    ) -> Self:
+        """The members are `brought_back`, and the field's stars are in random order."""
+        # The mean changes slowly with distance, so every fourth modulus is enough.
+        coarse = [network_ratio(model, field[:_NORMALISING_STARS], m).mean() for m in MODULI[::4]]
+        smooth = np.exp(np.interp(MODULI, MODULI[::4], np.log(coarse)))
+        other = network_ratio(model, members, 0.0) / smooth[len(MODULI) // 2] + OFF_SEQUENCE
+        bandwidth, share = diagram.best_kernels(members, weights, other)
+        folds = fold_of(members, model.seed)
+        own = [diagram.density(members[f], weights[f], bandwidth) for f in folds == np.c_[:FOLDS]]
+        left = weights.sum() - np.bincount(folds, weights, FOLDS) + 1e-9
+        densities = np.maximum(np.sum(own, axis=0) - own, 0) / left[:, None, None].astype("f4")
+        sharp, mean_magnitudes = diagram.means(densities.mean(axis=0), MODULI)
+        levels = (np.arange(50) + 0.5) / 50
+        magnitudes = np.quantile(members.cut_mag, levels, weights=weights, method="inverted_cdf")
+        means = np.array([smooth, sharp])
+        return cls(model, diagram, densities, share, magnitudes, mean_magnitudes, means)
+
+    @property
+    def seed(self) -> int:
+        return self.model.seed
+
+    def ratios(self, stars: Stars) -> Floats:
+        """Return each star's ratio at each of `MODULI`. No star has a part in its own."""
+        folds, rows = fold_of(stars, self.seed), []
+        for modulus, means in zip(MODULI, self.means.T, strict=True):
+            smooth = network_ratio(self.model, stars, modulus) / means[0]
+            sharp = self.diagram.ratio(self.densities, stars, modulus, folds) / means[1]
+            rows.append(smooth + self.kernel_share * (sharp - smooth))
+        return np.asarray(OFF_SEQUENCE + (1 - OFF_SEQUENCE) * np.array(rows))
