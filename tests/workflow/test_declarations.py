@@ -31,6 +31,7 @@ EVERYTHING = changed(
 )
 SDSS = {"sdss": "DR17", "box": {"ra": [228, 230], "dec": [-1, 1]}}
 DOWNLOADS = changed(TINY, {"tails.catalog": SDSS, "photoz.training": SDSS, "photoz.predict": SDSS})
+GAIA = TINY | {"tails": {"catalog": {"simulate": "gaia"}, "cluster": "NGC 5466"}}
 SAVED_MODEL = {"name": "x", "photoz": {"model": "a", "predict": {"simulate": "galaxies"}}}
 
 MANY = changed(TINY, {"tails.cluster": None, "tails.clusters": ["Pal 5"], "tails.regions": None})
@@ -60,6 +61,8 @@ DERIVED = {
     "name": (GALAXIES_ONLY, {"name": "other"}),
     "tails.tiles": (EVERYTHING, {"tails.tiles": 3}),
     "tails.radius_deg": (TINY, {"tails.radius_deg": 1}),
+    "tails.catalog.orbit_of": (GAIA, {"tails.catalog.orbit_of": "M92"}),
+    "tails.catalog.turn_deg": (GAIA, {"tails.catalog.turn_deg": 20}),
     "photoz.model": (SAVED_MODEL, {"photoz.model": "b"}),
     "photoz.methods": (SAVED_MODEL, {"photoz.methods": ["paper"]}),
     **{
