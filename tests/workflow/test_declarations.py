@@ -176,7 +176,7 @@ def test_each_rule_hashes_its_own_script_and_its_methods_code(jobs):
     by_name += "|redshift_figures"
     for job in stamped:
         script = SCRIPTS / f"{job['rule']}.py"
-        if job["rule"] in ("train_model", "score_region", "write_results"):
+        if job["rule"] in ("train_model", "score_region", "trace_tails", "write_results"):
             part = "training" if job["rule"] == "train_model" else "model"
             own = module_file(METHODS[job["method"]].module_name(part))
             assert job["uses"]["code"] == code_digest(script, own), job["rule"]
