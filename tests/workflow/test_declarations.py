@@ -174,9 +174,10 @@ def test_each_rule_hashes_its_own_script_and_its_methods_code(jobs):
     # These import code by name, where the hash cannot follow.
     by_name = "load_model|train_method|import_module|SavedModel|write_report|analyse_target"
     by_name += "|redshift_figures"
+    model_readers = ("score_region", "trace_tails", "inject_tails", "write_results")
     for job in stamped:
         script = SCRIPTS / f"{job['rule']}.py"
-        if job["rule"] in ("train_model", "score_region", "trace_tails", "write_results"):
+        if job["rule"] in ("train_model", *model_readers):
             part = "training" if job["rule"] == "train_model" else "model"
             own = module_file(METHODS[job["method"]].module_name(part))
             assert job["uses"]["code"] == code_digest(script, own), job["rule"]
