@@ -55,7 +55,8 @@ def test_both_simulated_tails_are_found_along_their_true_tracks(simulated):
     assert [tail["name"] for tail in summary["tails"]] == [tail.name for tail in TAILS]
     for found, truth in zip(summary["tails"], TAILS, strict=True):
         rows = track[track["tail"] == truth.name]
-        assert np.median(distances_from(rows, *PAL5_PLANE.to_sky(*truth.track))) < 0.06
+        true_track = PAL5_PLANE.to_sky(truth.track.x, truth.track.y)
+        assert np.median(distances_from(rows, *true_track)) < 0.06
         # Both true tails fade outward, and the southern one leaves the footprint.
         assert found["length_deg"] > 0.9 * max(end for end, rich, _ in truth.profile if rich >= 150)
         assert found["length_is_lower_limit"] or found["length_high_deg"] >= truth.main_length_deg
