@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import pyarrow.parquet as pq
 
 from skysieve.catalog.stars import INPUT_PREFIX, Stars, read_region_batches
 from skysieve.storage import PathLike
+from skysieve.tails.debris.photometry import network_ratio
 from skysieve.tails.debris.picks import MOST_MAP_WEIGHT, RegionPicks, Sieve
 from skysieve.tails.field import Field
 from skysieve.tails.likelihood_ratio.model import LikelihoodRatio
@@ -46,7 +48,7 @@ def score_region(
             stars = Stars.from_arrow(batch)
             scores = model.score(stars)
             if sieve and isinstance(model, LikelihoodRatio):
-                picked, ratio = sieve.pick(stars, model, field)
+                picked, ratio = sieve.pick(stars, partial(network_ratio, model), field, model.seed)
                 picks.append(picked)
                 scores = replace(scores, weight=np.minimum(scores.weight * ratio, MOST_MAP_WEIGHT))
             sums += sum_scores(stars, scores, field)

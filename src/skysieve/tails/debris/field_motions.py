@@ -11,7 +11,7 @@ from skysieve.sky.frame import StreamFrame
 from skysieve.tails.astrometry.gaussians import GaussianMixture, solve
 from skysieve.tails.astrometry.measurements import ASTROMETRY, AstrometricStars
 
-_STARS_EACH, _MOST_COMPONENTS = 150, 20
+_STARS_EACH, _MOST_COMPONENTS = 600, 20
 MOST_FIELD_STARS = 40_000
 # Steps of expectation-maximisation. One that ignores the errors is fifty times quicker.
 _PLAIN_STEPS, _DECONVOLVING_STEPS, _SKY_STEPS = 200, 5, 2
@@ -58,6 +58,8 @@ class FieldMotions:
         ranges = np.quantile(frame.from_sky(stars.ra, stars.dec), [0, 1], axis=1)
         none = np.zeros((4, count, len(_sky_terms(stars[:1], frame, ranges))))
         plain = cls(frame, ranges, _plain_mixture(stars, count), none[:3], none[3], False)
+        if not stars.known[ASTROMETRY].any():
+            return plain
         # Stated errors help where they differ from star to star, and harm where they are wrong.
         taught, tried = stars[: 2 * _TRIAL_STARS], stars[-_TRIAL_STARS:]
         deconvolved = plain._deconvolving(taught, _DECONVOLVING_STEPS)
@@ -76,10 +78,11 @@ class FieldMotions:
 
     def log_density(self, stars: AstrometricStars) -> Floats:
         """A photometric ratio can multiply a ratio to this, and nothing counts twice."""
-        result = np.empty(len(stars))
+        result = -0.5 * np.log(np.einsum("ii...->i...", stars.part(ASTROMETRY)[1])).sum(axis=0)
         sky = _sky_terms(stars, self.frame, self.ranges_deg)
-        for start in range(0, len(stars), _BLOCK_STARS):
-            rows = slice(start, start + _BLOCK_STARS)
+        measured = np.flatnonzero(stars.known[ASTROMETRY].any(axis=0))
+        for start in range(0, len(measured), _BLOCK_STARS):
+            rows = measured[start : start + _BLOCK_STARS]
             logs = self._compare(stars[rows], sky[:, rows])[2]
             result[rows] = logsumexp(logs[-1], axis=0) - logsumexp(logs[1], axis=0)
         return result

@@ -73,7 +73,11 @@ class DebrisFinder:
         order = np.argsort(-radius, kind="stable")
         members = members[np.sort(order[radius[order] < prediction.start_deg][:_MOST_MEMBERS])]
         population = StreamPhotometry.learn(
-            members, np.ones(len(members)), FieldDiagram.of(sample.field), model, sample.field
+            members,
+            np.ones(len(members)),
+            FieldDiagram.of(sample.field),
+            model.seed,
+            (model, sample.field),
         )
         distance = field.projection.distance_deg(picks.stars.ra, picks.stars.dec)
         close = distance < field.member_reach_deg
@@ -152,8 +156,8 @@ class DebrisFinder:
             Stars.concatenate([self.members, found]),
             weights,
             scene.population.diagram,
-            self.model,
-            self.sample.field,
+            self.model.seed,
+            (self.model, self.sample.field),
         )
         return replace(scene, population=population).showing(self.picks, scene.stars.outskirts)
 

@@ -8,12 +8,13 @@ import numpy as np
 from scipy.special import logsumexp, softmax
 
 from skysieve.arrays import Floats, Ints
-from skysieve.tails.debris.freedom import Freedoms
+from skysieve.tails.debris.freedom import Freedom, Freedoms
 from skysieve.tails.debris.likelihood import Exposure, Pairs
 from skysieve.tails.debris.scene import Scene
-from skysieve.tails.debris.strands import Strands, Warp
+from skysieve.tails.debris.strands import Sections, Strands, Warp
 
 _FUNCTIONS = len(Warp._fields)
+_LOGARITHMS = [n for n, name in enumerate(Warp._fields) if name.startswith("log_")]
 # For derivatives. It is small beside every function's error, and large beside float32's.
 _NUDGE = 1e-3
 # A round ends when a step gains less than this in log likelihood.
@@ -37,16 +38,37 @@ class Fit:
     further_stars: float
     """Of the scene's further population."""
     log_evidence: float = 0.0
+    seeded: tuple[Floats, ...] | None = None
+    """The coefficients' prior mean and precision, if they are not 0 and 1."""
+    blur: Floats | None = None
+    """At each node, what to add to the width and to the spread in motion."""
 
     @classmethod
     def start(cls, guide: Strands, freedoms: Freedoms, further_stars: float = 0.0) -> Self:
-        parts = [freedoms[name].basis(guide.phi1) for name in Warp._fields]
+        parts = [freedoms.get(name, Freedom()).basis(guide.phi1) for name in Warp._fields]
         edges = np.cumsum([0, *(part.shape[1] for part in parts)])
         bases = np.zeros((_FUNCTIONS, len(guide.phi1), edges[-1]))
         for number, part in enumerate(parts):
             bases[number, :, edges[number] : edges[number + 1]] = part
         none = np.zeros(edges[-1])
         return cls(guide, bases, none, np.eye(len(none)), np.ones(len(guide.phi1)), further_stars)
+
+    def blurred(self) -> Self:
+        """Widen the stream by its own errors, so that it catches stars where it is unsure."""
+        errors = self.errors
+        motion = np.hypot(errors.motion1, errors.motion2) / np.sqrt(2)
+        return replace(self, blur=np.array([errors.across, motion], "f4"))
+
+    @property
+    def prior_pull(self) -> tuple[Floats, Floats]:
+        """Return the coefficients' offsets from their prior mean, and the prior's precision."""
+        mean, precision = self.seeded or (0, np.eye(len(self.coefficients)))
+        return self.coefficients - mean, precision
+
+    @property
+    def penalty(self) -> float:
+        offsets, precision = self.prior_pull
+        return float(offsets @ precision @ offsets / 2)
 
     @cached_property
     def warp(self) -> Floats:
@@ -93,7 +115,8 @@ class _Problem:
         errors, strands, stars = fit.errors, fit.strands, scene.stars
         unsure = np.minimum(errors.across, 2 * strands.width_deg)
         motion = np.minimum(np.hypot(errors.motion1, errors.motion2), 0.5)
-        own = strands.sections
+        self.blur, self.free = fit.blur, np.flatnonzero(fit.bases.any(axis=(1, 2)))
+        own = self._blurred(strands.sections, slice(None))
         wide = strands.with_sections(own.blurred(np.hypot(unsure, 0.6 * own.width), motion))
         pairs = Pairs.of(stars, wide)
         rough = np.bincount(pairs.star, pairs.compare(pairs.sections(wide))[0], len(stars))
@@ -109,10 +132,15 @@ class _Problem:
         self.background = scene.background(fit.further_stars)[self.rows]
         self.scene, self.nodes = scene, len(fit.gains)
 
+    def _blurred(self, sections: Sections, nodes: Ints | slice) -> Sections:
+        return sections if self.blur is None else sections.blurred(*self.blur[:, nodes])
+
     def by_pair(self, warp: Floats) -> tuple[Floats, Floats]:
         """As `Pairs.compare`, given each star's own `Warp`."""
         own = Warp(*warp.astype("f4").take(self.pairs.star, axis=1))
-        odds, modulus = self.pairs.compare(self.sections.warped(own))
+        odds, modulus = self.pairs.compare(
+            self._blurred(self.sections.warped(own), self.pairs.node)
+        )
         star = self.pairs.star
         odds *= self.scene.tilt(own.faintness, self.stars.magnitude[star], modulus)
         return odds / self.background[star], modulus
@@ -121,17 +149,21 @@ class _Problem:
         return np.bincount(self.pairs.star, self.by_pair(warp)[0], len(self.rows)) + 1e-30
 
     def expected(self, warp: Floats) -> Floats:
-        return np.asarray(self.exposure.expected(self.guide.warped(Warp(*warp))).sum(axis=0))
+        own = self._blurred(self.guide.warped(Warp(*warp)), slice(None))
+        return np.asarray(self.exposure.expected(own).sum(axis=0))
 
-    def gains(self, warp: Floats) -> Floats:
-        logs = np.log1p(self.odds(warp[:, self.node]) / self.stars.chance)
-        return np.asarray(np.bincount(self.node, logs, self.nodes) - self.expected(warp))
+    def gains(self, warp: Floats, factor: float = 1.0) -> Floats:
+        logs = np.log1p(factor * self.odds(warp[:, self.node]) / self.stars.chance)
+        return np.asarray(np.bincount(self.node, logs, self.nodes) - factor * self.expected(warp))
 
     def pulls(self, warp: Floats) -> Floats:
         """Return how each star's log likelihood changes with each function."""
         own, nudges = warp[:, self.node], _NUDGE * np.eye(_FUNCTIONS)[..., None]
         now = self.odds(own)
-        changes = np.array([now * _NUDGE, *(self.odds(own + each) - now for each in nudges[1:])])
+        changes = np.zeros_like(own)
+        changes[0] = now * _NUDGE
+        for number in self.free[1:]:
+            changes[number] = self.odds(own + nudges[number]) - now
         return np.asarray(changes / _NUDGE / (self.stars.chance + now))
 
     def derivatives(self, fit: Fit, weights: Floats) -> tuple[Floats, Floats]:
@@ -139,31 +171,40 @@ class _Problem:
         pulls, due = self.pulls(fit.warp), self.expected(fit.warp)
         slopes = np.array([np.bincount(self.node, each, self.nodes) for each in pulls])
         slopes[0] -= due
-        for number in map(Warp._fields.index, ("across", "log_width")):
+        for number in map(Warp._fields.index, ("across", "log_width", "log_wings")):
             nudged = fit.warp + _NUDGE * np.eye(_FUNCTIONS)[:, [number]]
             slopes[number] -= (self.expected(nudged) - due) / _NUDGE
-        gradient = np.tensordot(slopes * weights, fit.bases, 2) - fit.coefficients
+        offsets, precision = fit.prior_pull
+        gradient = np.tensordot(slopes * weights, fit.bases, 2) - precision @ offsets
         products = np.zeros((self.nodes, _FUNCTIONS, _FUNCTIONS))
         np.add.at(products, self.node, pulls.T[:, :, None] * pulls.T[:, None])
         bases = fit.bases.transpose(1, 0, 2)
         information = np.tensordot(bases, products * weights[:, None, None] @ bases, ([0, 1],) * 2)
-        return gradient, information + np.eye(len(gradient))
+        return gradient, information + precision
 
 
-def improve(fit: Fit, scene: Scene) -> Fit:
-    """Fit the functions, then the stream's ends and the background. Call it until they settle."""
-    problem, weights = _Problem(fit, scene), fit.survival
+def forecast(fit: Fit, scene: Scene, factors: Floats) -> Floats:
+    """Return each node's log likelihood ratio as the fit stands, with its density multiplied."""
+    problem = _Problem(replace(fit, further_stars=scene.best_further()), scene, thinned=False)
+    return np.array([problem.gains(fit.warp, each) for each in factors])
+
+
+def improve(fit: Fit, scene: Scene, growing: bool = False) -> Fit:
+    """Fit the functions, then the stream's ends and the background. Call it until they settle.
+
+    A stream that is `growing` is fitted beyond its ends too.
+    """
+    problem, weights = _Problem(fit, scene), np.maximum(fit.survival, growing)
 
     def height(trial: Fit) -> float:
-        squares = trial.coefficients @ trial.coefficients
-        return float(problem.gains(trial.warp) @ weights - squares / 2)
+        return float(problem.gains(trial.warp) @ weights - trial.penalty)
 
     now = height(fit)
     for _ in range(_MOST_STEPS):
         gradient, information = problem.derivatives(fit, weights)
         step, before = np.linalg.solve(information, gradient), now
         # No step changes a density or a width by more than a factor of e.
-        step /= max(np.abs(fit.bases[[0, 2, 5]] @ step).max(), 1)
+        step /= max(np.abs(fit.bases[_LOGARITHMS] @ step).max(), 1)
         for share in (1, 0.4, 0.1):
             trial = replace(fit, coefficients=fit.coefficients + share * step)
             if (reached := height(trial)) > now:
@@ -178,7 +219,7 @@ def improve(fit: Fit, scene: Scene) -> Fit:
     odds[problem.rows] *= fit.survival[problem.node] * scene.stars.chance[problem.rows]
     odds[problem.rows] /= problem.stars.chance
     evidence = sum(logsumexp(fit.end_logs(sign)) for sign in (1, -1))
-    evidence -= (fit.coefficients @ fit.coefficients + np.linalg.slogdet(information)[1]) / 2
+    evidence -= fit.penalty + np.linalg.slogdet(information)[1] / 2
     evidence += scene.further_gain(fit.further_stars)
     further = scene.best_further(odds)
     return replace(fit, further_stars=further, log_evidence=float(evidence))

@@ -29,12 +29,12 @@ class Freedom:
             # Bumps this far apart and this high add up to an even variance of height squared.
             centres = np.arange(phi1[0] // length, phi1[-1] / length + 1) * length
             terms.append(0.95 * height * np.exp(-np.square((places - centres) / length / 1.1)))
-        basis = np.hstack(terms)
+        basis = np.hstack([np.empty((len(places), 0)), *terms])
         return np.asarray(basis[:-1] - basis[-1] * (not self.constant))
 
 
 Freedoms = dict[str, Freedom]
-"""For each field of `Warp`."""
+"""By field of `Warp`. One that is left out stays 0."""
 
 # What the family of sprays leaves uncertain, once the likeliest has been picked.
 SPRAYED: Freedoms = {

@@ -133,4 +133,6 @@ def _sections(along: Floats, values: Floats, visible: Floats, phi1: Floats) -> F
     density = np.exp(-0.5 * (offsets / kernel) ** 2) @ (visible / kernel) / np.sqrt(2 * np.pi)
     centre, *means = lines[:, 0].T
     rest = left[0, 0], left[1, 1], left[0, 1], left[0, 2], left[1, 2]
-    return np.array([density, centre, width, centre, *means, *shear, *rest])
+    return np.array(
+        [density, centre, width, centre, *means, *shear, *rest, 1 + 0 * width, 0 * width]
+    )

@@ -16,6 +16,8 @@ MODULI = np.linspace(-1.2, 1.2, 17)
 _OUTLIERS, _OUTLIER_WIDTH = 0.03, 2.5
 # A Gaussian has fallen to 1/3000 here.
 _REACH_WIDTHS = 4.0
+# A variance above this stands for a missing motion.
+_UNMEASURED = 1e6
 
 
 def heavy_tailed(squared: Floats, dimensions: int) -> Floats:
@@ -89,8 +91,8 @@ class Pairs:
         z = (self.across - own.centre) / own.width
         first = self.motion[0] - own.motion1 - own.shear1 * z
         second = self.motion[1] - own.motion2 - own.shear2 * z
-        a, b = own.variance1 + self.errors[0], own.variance2 + self.errors[1]
-        c = own.covariance + self.errors[2]
+        a, b, c = self.errors * np.where(self.errors[0] < _UNMEASURED, own.error_variance, 1)
+        a, b, c = a + own.variance1, b + own.variance2, c + own.covariance
         inverse = 1 / (a * b - c * c)
         pull1, pull2 = (b * first - c * second) * inverse, (a * second - c * first) * inverse
         modulus = own.modulus + own.modulus_shear * z

@@ -32,13 +32,14 @@ def brought_back(stars: Stars, modulus: Floats | float) -> Stars:
 
 @dataclass(frozen=True)
 class StreamPhotometry:
-    """A blend of the networks' ratio and that of kernels."""
+    """A blend of the networks' ratio, if there are networks, and that of kernels."""
 
-    model: LikelihoodRatio
+    model: LikelihoodRatio | None
     diagram: FieldDiagram
     densities: Floats
     """Of the members, without each fold's own."""
     kernel_share: float
+    seed: int
     magnitudes: Floats
     """Evenly spaced quantiles of the members'."""
     mean_magnitudes: Floats
@@ -51,16 +52,19 @@ class StreamPhotometry:
         members: Stars,
         weights: Floats,
         diagram: FieldDiagram,
-        model: LikelihoodRatio,
-        field: Stars,
+        seed: int,
+        networks: tuple[LikelihoodRatio, Stars] | None = None,
     ) -> Self:
-        """The members are `brought_back`, and the field's stars are in random order."""
-        # The mean changes slowly with distance, so every fourth modulus is enough.
-        coarse = [network_ratio(model, field[:_NORMALISING_STARS], m).mean() for m in MODULI[::4]]
-        smooth = np.exp(np.interp(MODULI, MODULI[::4], np.log(coarse)))
-        other = network_ratio(model, members, 0.0) / smooth[len(MODULI) // 2] + OFF_SEQUENCE
+        """The members are `brought_back`. With `networks` come field stars, in random order."""
+        model, smooth, other = None, np.ones(len(MODULI)), np.ones(len(members))
+        if networks:
+            model, field = networks[0], networks[1][:_NORMALISING_STARS]
+            # The mean changes slowly with distance, so every fourth modulus is enough.
+            coarse = [network_ratio(model, field, each).mean() for each in MODULI[::4]]
+            smooth = np.exp(np.interp(MODULI, MODULI[::4], np.log(coarse)))
+            other = network_ratio(model, members, 0.0) / smooth[len(MODULI) // 2] + OFF_SEQUENCE
         bandwidth, share = diagram.best_kernels(members, weights, other)
-        folds = fold_of(members, model.seed)
+        folds = fold_of(members, seed)
         own = [diagram.density(members[f], weights[f], bandwidth) for f in folds == np.c_[:FOLDS]]
         left = weights.sum() - np.bincount(folds, weights, FOLDS) + 1e-9
         densities = np.maximum(np.sum(own, axis=0) - own, 0) / left[:, None, None].astype("f4")
@@ -68,17 +72,13 @@ class StreamPhotometry:
         levels = (np.arange(50) + 0.5) / 50
         magnitudes = np.quantile(members.cut_mag, levels, weights=weights, method="inverted_cdf")
         means = np.array([smooth, sharp])
-        return cls(model, diagram, densities, share, magnitudes, mean_magnitudes, means)
+        return cls(model, diagram, densities, share, seed, magnitudes, mean_magnitudes, means)
 
-    @property
-    def seed(self) -> int:
-        return self.model.seed
-
-    def ratios(self, stars: Stars) -> Floats:
-        """Return each star's ratio at each of `MODULI`. No star has a part in its own."""
-        folds, rows = fold_of(stars, self.seed), []
-        for modulus, means in zip(MODULI, self.means.T, strict=True):
-            smooth = network_ratio(self.model, stars, modulus) / means[0]
-            sharp = self.diagram.ratio(self.densities, stars, modulus, folds) / means[1]
-            rows.append(smooth + self.kernel_share * (sharp - smooth))
-        return np.asarray(OFF_SEQUENCE + (1 - OFF_SEQUENCE) * np.array(rows))
+    def ratio(self, stars: Stars, modulus: Floats | float) -> Floats:
+        """No star has a part in its own ratio."""
+        of_networks, of_kernels = (np.interp(modulus, MODULI, each) for each in self.means)
+        smooth = network_ratio(self.model, stars, modulus) / of_networks if self.model else 1
+        folds = fold_of(stars, self.seed)
+        sharp = self.diagram.ratio(self.densities, stars, modulus, folds) / of_kernels
+        blend = smooth + self.kernel_share * (sharp - smooth)
+        return np.asarray(OFF_SEQUENCE + (1 - OFF_SEQUENCE) * blend)

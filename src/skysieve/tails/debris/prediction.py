@@ -77,7 +77,9 @@ def predict_debris(field: Field, sample: Sample, settings: TailsSettings, seed: 
         parallax,
         1 / cluster.distance_kpc if cluster.distance_kpc else max(parallax, 0),
         places,
-        np.vstack([motion[:, None] + 0 * places, _spreads(guides, motion, np.abs(places))]),
+        np.vstack(
+            [motion[:, None] + 0 * places, _spreads(guides, motion, np.abs(places)), 0 * places]
+        ),
     )
     return Prediction(orbit, guides, sieve, start, (_how_guided(cluster, guides, start),))
 

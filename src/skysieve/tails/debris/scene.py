@@ -53,13 +53,14 @@ class Scene:
         stars, measured = picks.stars, sieve.measured(picks.stars)
         values, errors = measured.part(ASTROMETRY)
         errors = errors * np.where(measured.known[ASTROMETRY], _ERROR_FACTOR**2, 1)[:, None]
-        photometric = population.ratios(stars)
+        photometric = np.array([population.ratio(stars, each) for each in MODULI])
         parallax = sieve.parallax + sieve.nearness_mas * (10 ** (-MODULI[:, None] / 5) - 1)
         ratios = heavy_tailed((values[2] - parallax) ** 2 / errors[2, 2], 1) * photometric
         x, y = sky.projection.to_plane(stars.ra, stars.dec)
         field = sky.grid.lookup(field_density, x, y, outside=np.inf)
         ratios /= np.sqrt(errors[2, 2]) * field * np.exp(picks.field_log_density)
-        likeness = picks.astrometric_ratio * photometric[np.abs(MODULI) < 0.2].mean(axis=0)
+        near = np.exp(-0.5 * ((MODULI[:, None] - sieve.expected(stars)[-1]) / 0.15) ** 2) + 1e-9
+        likeness = picks.astrometric_ratio * np.average(photometric, 0, near)
         field_stars = np.sum(field_density * sieve.usable) * sky.grid.pixel_area_deg2
         weighed = Weighed(
             unit_vectors(stars.ra, stars.dec).astype("f4"),

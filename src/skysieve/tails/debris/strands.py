@@ -38,12 +38,16 @@ class Sections(NamedTuple):
     modulus_covariance1: Floats
     modulus_covariance2: Floats
     """Of the scatter that is left."""
+    error_variance: Floats
+    """The factor on each star's own variances in motion."""
+    is_wing: Floats
+    """1 for a strand that holds what strays from the others, such as a spur."""
 
     def warped(self, warp: "Warp") -> "Sections":
         wider, hotter = np.exp(warp.log_width), np.exp(warp.log_dispersion)
         middle = self.middle + warp.across
         return Sections(
-            self.density * np.exp(warp.log_density),
+            self.density * np.exp(warp.log_density + self.is_wing * warp.log_wings),
             middle + (self.centre - self.middle) * wider,
             self.width * wider,
             middle,
@@ -58,6 +62,8 @@ class Sections(NamedTuple):
             self.covariance * hotter**2,
             self.modulus_covariance1 * hotter,
             self.modulus_covariance2 * hotter,
+            self.error_variance * np.exp(2 * warp.log_errors),
+            self.is_wing,
         )
 
     def blurred(self, across_deg: Floats | float, motion_mas_yr: Floats | float) -> "Sections":
@@ -88,6 +94,8 @@ class Warp(NamedTuple):
     modulus: Floats
     faintness: Floats
     """How much richer the stream is in faint stars, as a natural logarithm per magnitude."""
+    log_wings: Floats
+    log_errors: Floats
 
 
 @dataclass(frozen=True)
@@ -112,8 +120,18 @@ class Strands:
             motion2=motion[1],
             variance1=dispersion**2,
             variance2=dispersion**2,
+            error_variance=np.ones(1),
         )
         return cls(frame, phi1, np.array(np.broadcast_arrays(*values)), np.zeros(1))
+
+    def with_wings(self, share: float, wider: float) -> Self:
+        """Add a broad copy of a ribbon, with that share of its stars."""
+        own = self.sections
+        wings = own._replace(
+            density=share * own.density, width=wider * own.width, is_wing=own.is_wing + 1
+        )
+        table = np.concatenate([self.table, np.array(wings)], axis=1)
+        return replace(self, table=table, leading=np.zeros(2))
 
     @property
     def sections(self) -> Sections:
@@ -127,8 +145,9 @@ class Strands:
         return np.asarray(np.rint((phi1 - self.phi1[0]) / NODE_DEG), np.intp)
 
     def mean(self, values: Floats) -> Floats:
-        """Average a quantity over the strands, at each node."""
-        return np.asarray(np.average(values, axis=0, weights=self.sections.density + 1e-30))
+        """Average a quantity over the strands, at each node. Wings are left out."""
+        own = self.sections
+        return np.asarray(np.average(values, 0, own.density * (1 - own.is_wing) + 1e-30))
 
     @property
     def width_deg(self) -> Floats:

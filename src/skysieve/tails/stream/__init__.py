@@ -1,0 +1,1 @@
+"""A stream with no cluster, grown from a few of its stars."""
