@@ -10,7 +10,12 @@ include: "rules/downloads.smk"
 if TAILS:
 
     include: "rules/stars.smk"
+    include: "rules/stream.smk" if TAILS.stream else "rules/surveying.smk"
     include: "rules/tails.smk"
+
+
+if TAILS and not TAILS.stream:
+
     include: "rules/zou2009.smk"
     include: "rules/studies.smk"
 

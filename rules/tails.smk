@@ -1,56 +1,5 @@
 METHOD = f"{TARGET}/{{method}}"
-SURVEYING = ["tails.cluster", "tails.sample", "tails.footprint", "tails.astrometry", "seed"]
-MEASURING = ["tails.cluster", "tails.astrometry", "tails.members", "tails.king.fit"]
-
-step = Step(WORKSHOP, "survey_field", TARGET, SURVEYING, files=PLAN.mask)
-
-
-rule survey_field:
-    """Find the footprint and the cluster's radii, and draw the stars to learn from."""
-    input:
-        step.inputs,
-        regions=rules.partition_stars.output.regions,
-    output:
-        field=f"{TARGET}/field.npz",
-        sample=f"{TARGET}/sample.npz",
-    log:
-        step.log,
-    benchmark:
-        step.benchmark
-    conda:
-        ENVIRONMENT
-    resources:
-        **resources(mem_mb=1200, minutes=15, minutes_per_input_gb=4),
-    params:
-        **step.params,
-    script:
-        "../workflow/scripts/survey_field.py"
-
-
-step = Step(WORKSHOP, "predict_debris", TARGET, ["tails.cluster", "seed"])
-
-
-rule predict_debris:
-    """Follow the cluster's orbit. Where stars have motions, spray debris and model the field's."""
-    input:
-        step.inputs,
-        field=rules.survey_field.output.field,
-        sample=rules.survey_field.output.sample,
-    output:
-        prediction=f"{TARGET}/prediction.npz",
-    log:
-        step.log,
-    benchmark:
-        step.benchmark
-    conda:
-        ENVIRONMENT
-    resources:
-        **resources(mem_mb=1000, minutes=10),
-    params:
-        **step.params,
-    script:
-        "../workflow/scripts/predict_debris.py"
-
+MEASURING = ["tails.cluster", "tails.stream", "tails.astrometry", "tails.members", "tails.king.fit"]
 
 step = Step(
     WORKSHOP,
@@ -65,8 +14,8 @@ rule train_model:
     """Train one method, and measure how its weights respond to the cluster's members."""
     input:
         step.inputs,
-        field=rules.survey_field.output.field,
-        sample=rules.survey_field.output.sample,
+        field=SURVEYED["field"],
+        sample=SURVEYED["sample"],
     output:
         model=f"{METHOD}/model.npz",
         response=f"{METHOD}/response.npz",
@@ -100,8 +49,8 @@ rule score_region:
         step.inputs,
         region=f"{TARGET}/regions/{{region}}.parquet",
         model=rules.train_model.output.model,
-        field=rules.survey_field.output.field,
-        prediction=rules.predict_debris.output.prediction,
+        field=SURVEYED["field"],
+        prediction=SURVEYED["prediction"],
     output:
         scores=f"{METHOD}/regions/{{region}}.parquet",
         sums=f"{METHOD}/regions/{{region}}.npz",
@@ -129,9 +78,7 @@ SCORED = {
     "sums": SUMS,
     "picks": PICKS,
     "model": rules.train_model.output.model,
-    "field": rules.survey_field.output.field,
-    "sample": rules.survey_field.output.sample,
-    "prediction": rules.predict_debris.output.prediction,
+    **SURVEYED,
 }
 step = Step(
     WORKSHOP,
@@ -184,7 +131,7 @@ rule smooth_map:
         step.inputs,
         sums=rules.trace_tails.output.sums,
         excess=rules.trace_tails.output.excess,
-        field=rules.survey_field.output.field,
+        field=SURVEYED["field"],
         catalog=rules.partition_stars.output.catalog,
     output:
         significance=f"{METHOD}/significance.fits",
@@ -221,14 +168,15 @@ rule write_results:
         scores=SCORES,
         model=rules.train_model.output.model,
         tracing=rules.trace_tails.output.tracing,
-        field=rules.survey_field.output.field,
-        sample=rules.survey_field.output.sample,
+        field=SURVEYED["field"],
+        sample=SURVEYED["sample"],
         catalog=rules.partition_stars.output.catalog,
     output:
+        **({} if TAILS.stream else {"king": f"{METHOD}/king.json"}),
         summary=f"{METHOD}/summary.json",
         members=f"{METHOD}/members.ecsv",
         track=f"{METHOD}/track.ecsv",
-        king=f"{METHOD}/king.json",
+        galstreams=f"{METHOD}/galstreams.ecsv",
     log:
         step.log,
     benchmark:
@@ -256,10 +204,11 @@ rule plot_method:
         rules.smooth_map.output,
         rules.trace_tails.output.tracing,
         rules.trace_tails.output.excess,
-        rules.survey_field.output,
+        SURVEYED["field"],
+        SURVEYED["sample"],
         rules.partition_stars.output.catalog,
     output:
-        captions=f"{METHOD}/figures/king/captions.json",
+        captions=f"{METHOD}/figures/map/captions.json",
     log:
         step.log,
     benchmark:
@@ -288,7 +237,8 @@ rule plot_field:
             method=TAILS.methods,
             allow_missing=True,
         ),
-        rules.survey_field.output,
+        SURVEYED["field"],
+        SURVEYED["sample"],
         rules.partition_stars.output.catalog,
     output:
         captions=f"{TARGET}/figures/survey/captions.json",

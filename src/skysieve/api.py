@@ -84,17 +84,24 @@ def _config(analysis: str, method: str, seed: int, **settings: Any) -> Config:
 
 def find_tails(
     catalog: Catalog,
-    cluster: Any,
+    cluster: Any = None,
     *,
     method: str = "likelihood-ratio",
     seed: int = 0,
     threads: int = 1,
     **settings: Any,
 ) -> TailsAnswer:
-    """Find a cluster's members, structure and tails. Other keywords are the keys under `tails`."""
+    """Find a cluster's members, structure and tails. Other keywords are the keys under `tails`.
+
+    For a stream, give `stream={"members": seeds}` and no cluster. The seeds are a path or a table.
+    """
     with TemporaryDirectory() as scratch, threadpool_limits(1):
         folder, own = Path(scratch), Path(scratch, method)
         files = _as_files(catalog, folder / "table")
+        if isinstance(stream := settings.get("stream"), dict) and "members" in stream:
+            settings["stream"] = stream | {
+                "members": _as_files(stream["members"], folder / "seeds")[0]
+            }
         tails = _config("tails", method, seed, catalog=files, cluster=cluster, **settings).tails
         assert tails is not None
         described = partition_target(plan_target(tails).stars, (), tails, folder)

@@ -62,6 +62,13 @@ Clusters = Annotated[
 ]
 
 
+class StreamSettings(Section):
+    members: str
+    """A table of five or more likely members, with identifiers, or `ra` and `dec`."""
+    distance_kpc: float | None = Field(None, gt=0, le=1000)
+    """At the middle seed. It only turns the fitted changes in distance into distances."""
+
+
 class SampleSettings(Section):
     candidate_radius_deg: float | None = Field(None, gt=0, le=5)
     """Stars within this radius are cluster candidates. Default: from the radial profile."""
@@ -146,6 +153,8 @@ class TailsSettings(Section):
     """A globular cluster's name, such as `M92`, or `{ra: ..., dec: ...}`."""
     clusters: Clusters | None = None
     """In place of `cluster`: a list of them, `all` the known ones, or the path of a table."""
+    stream: StreamSettings | None = None
+    """In place of `cluster`: a stream to grow from a few of its stars."""
     methods: Annotated[tuple[TailsMethod, ...], BeforeValidator(listed), Field(min_length=1)] = (
         "likelihood-ratio",
     )
@@ -186,6 +195,10 @@ class TailsSettings(Section):
     def _has_one_of_each_alternative(self) -> Self:
         if self.regions and self.tiles:
             raise ValueError("give `regions` or `tiles`, not both")
-        if (self.cluster is None) == (self.clusters is None):
-            raise ValueError("give either `cluster` or `clusters`")
+        if sum(each is not None for each in (self.cluster, self.clusters, self.stream)) != 1:
+            raise ValueError("give either `cluster` or `clusters`, or else `stream`")
+        if self.stream and self.methods != ("likelihood-ratio",):
+            raise ValueError("only the method `likelihood-ratio` can grow a `stream`")
+        if self.stream and self.radius_deg:
+            raise ValueError("`radius_deg` needs a cluster. For a `stream`, give `regions`")
         return self

@@ -20,7 +20,9 @@ def _tails(folder: Path, methods: list[str]) -> list[Chapter]:
 
     chapters = []
     for method, chapter in zip(methods, tails_chapters(folder, methods), strict=True):
-        own = [members_chapter(folder / method), king_chapter(folder / method)]
+        own = []
+        if read_json(folder / method / "summary.json")["cluster"]:
+            own = [members_chapter(folder / method), king_chapter(folder / method)]
         if module := METHODS[method].chapters:
             own.append(import_module(module).method_chapter(folder / method))
         chapters += [chapter, *(own if method == methods[0] else map(Chapter.as_detail, own))]

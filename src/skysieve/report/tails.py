@@ -9,6 +9,9 @@ from skysieve.report.content import Chapter, Table
 from skysieve.storage import read_json
 from skysieve.tails.methods import METHODS
 
+# summary.json has all the seeds that were not used.
+_MOST_NAMED = 20
+
 
 def _length(tail: dict[str, Any]) -> str:
     if tail["length_is_lower_limit"]:
@@ -68,7 +71,36 @@ def _density(tail: dict[str, Any]) -> str:
     return f"{tail['linear_density_per_deg']:.0f} ± {tail['linear_density_error_per_deg']:.0f}"
 
 
+def _stream_findings(summary: dict[str, Any]) -> list[str]:
+    seeds, debris, pieces = summary["seeds"], summary["debris"], summary["tails"]
+    findings = [f"No stream was found from the {seeds['used']} seeds."]
+    if debris:
+        least = "at least " * any(piece["length_is_lower_limit"] for piece in pieces)
+        findings = [
+            f"A stream was grown from {seeds['used']} seeds ({debris['significance']:.1f} sigma "
+            f"without them, growth allowed for). It is {least}"
+            f"{sum(piece['length_deg'] for piece in pieces):.1f} deg long, with "
+            f"{debris['stars']:,.0f} ± {debris['stars_error']:,.0f} stars in the catalogue, of "
+            f"which {summary['members']:,} are likely members.",
+            *(
+                f"To the {piece['name']} of the middle seed, it is {_length(piece)} deg long and "
+                f"{_widths(piece)} deg wide."
+                for piece in pieces
+            ),
+        ]
+    for key, what in (
+        ("set_aside", "disagree with the rest"),
+        ("missing", "are not among the stars"),
+    ):
+        if names := seeds[key]:
+            more = f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
+            findings.append(f"These seeds {what}: {'; '.join(names[:_MOST_NAMED])}{more}.")
+    return findings
+
+
 def _findings(method: str, summary: dict[str, Any]) -> list[str]:
+    if summary["seeds"]:
+        return _stream_findings(summary)
     tails, limit, debris = (summary[key] for key in ("tails", "detection_limit", "debris"))
     cluster = f"the cluster at RA {summary['cluster']['ra']:g}, Dec {summary['cluster']['dec']:g}"
     area = f"{float(format(summary['area_deg2'], '.3g')):,g} square degrees"
@@ -102,7 +134,7 @@ def _findings(method: str, summary: dict[str, Any]) -> list[str]:
 def _tail_table(summaries: dict[str, dict[str, Any]]) -> Table:
     rows = []
     for method, summary in summaries.items():
-        noise = f"{summary['noise_per_deg']:,.1f}"
+        noise = "" if summary["seeds"] else f"{summary['noise_per_deg']:,.1f}"
         rows += [
             [
                 method,
@@ -148,11 +180,11 @@ def tails_chapters(folder: Path, methods: Sequence[str]) -> list[Chapter]:
     summaries = {method: read_json(folder / method / "summary.json") for method in methods}
     chapters = []
     for method, summary in summaries.items():
-        leads = method == methods[0]
+        leads, title = method == methods[0], "The stream" if summary["seeds"] else "Tidal tails"
         figures = [folder / method / "figures" / name for name in ("map", "tails")]
         chapters.append(
             Chapter(
-                "Tidal tails" if leads else f"Tidal tails by the {method} method",
+                title if leads else f"{title} by the {method} method",
                 findings=_findings(method, summary) if leads else (),
                 summary=() if leads else _findings(method, summary),
                 notes=summary["notes"] if leads else (),

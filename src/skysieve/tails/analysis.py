@@ -14,6 +14,7 @@ from skysieve.tails.results import Evidence, write_results
 from skysieve.tails.scores import Sums
 from skysieve.tails.scoring import gather_scores, score_region
 from skysieve.tails.searching import Scored, search_target
+from skysieve.tails.stream.surveying import survey_stream
 from skysieve.tails.survey import survey_target
 from skysieve.tails.training import train_method
 
@@ -24,10 +25,13 @@ def analyse_target(
     """Fill a `tails` folder that so far holds the regions which `catalog` describes."""
     names: Sequence[str] = list(catalog["kept"])
     regions = region_files(folder, names)
-    field, sample = survey_target(lambda: read_stars(regions), settings, seed)
+    if settings.stream:
+        field, sample, prediction = survey_stream(regions, settings, seed)
+    else:
+        field, sample = survey_target(lambda: read_stars(regions), settings, seed)
+        prediction = predict_debris(field, sample, settings, seed)
     field.save(folder / "field.npz")
     sample.save(folder / "sample.npz")
-    prediction = predict_debris(field, sample, settings, seed)
     for method in settings.methods:
         own = folder / method
         scores = region_files(own, names)

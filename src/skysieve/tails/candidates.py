@@ -79,6 +79,10 @@ def select_contrast(
     Crowding shifts the colours of stars in a rich core, and dust and the mix of the field change
     across the sky. Neither is a property of the cluster's population.
     """
+    if not field.has_cluster:
+        members = sample.near[:: 1 + len(sample.near) // max_members]
+        contaminants, others = _PICKED_CONTAMINATION * len(members), sample.field[:max_field_stars]
+        return Contrast(members, others, contaminants, len(sample.near) / field.counts.sum())
     distance = field.projection.distance_deg(sample.near.ra, sample.near.dec)
     edges = np.linspace(0, field.candidate_radius_deg, 101)
     if sample.picked is None:

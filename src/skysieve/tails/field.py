@@ -1,4 +1,4 @@
-"""The sky around a cluster."""
+"""The sky around a target."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -56,6 +56,8 @@ class Field(CoredFootprint):
     """The cluster and the field in astrometry, if the stars have it and it shows the cluster."""
     picked_by_motion: bool = False
     """Whether `moving` sorts the stars for training, so that the field may overlap the cluster."""
+    has_cluster: bool = True
+    """If not, the target is a stream, the grid is centred on the catalogue, and the radii are 0."""
 
     @property
     def member_reach_deg(self) -> float:

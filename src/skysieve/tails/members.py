@@ -14,7 +14,7 @@ from skysieve.storage import PathLike, Record
 from skysieve.tails.astrometry.measurements import AstrometricStars, colour_bands
 from skysieve.tails.diagram import Diagram
 from skysieve.tails.field import Field
-from skysieve.tails.membership import Membership
+from skysieve.tails.membership import Membership, StreamMembership
 from skysieve.tails.sample import Sample
 from skysieve.tails.tail import Tracing
 
@@ -79,7 +79,7 @@ def list_members(
     regions: Sequence[PathLike],
     scores: Sequence[PathLike],
     sample: Sample,
-    model: Membership,
+    model: Membership | StreamMembership,
     min_probability: float,
 ) -> tuple[pa.Table, int, Diagrams]:
     """Return the members, likeliest first, how many are likelier than not, and the diagrams."""
@@ -123,7 +123,9 @@ def list_members(
         }
         phi = tracing.frame.from_sky(stars.ra, stars.dec)
         columns |= dict(zip(("phi1", "phi2"), np.array(phi, "f4"), strict=True))
-        if model.moving:
+        if not field.has_cluster:
+            del columns["radius_arcmin"]
+        elif astrometric is not None:
             columns["astrometric_ratio"] = astrometric.astype(np.float32)
         taken = {name.lower() for name in columns}
         for name in (each for each in inputs.schema.names if each.startswith(INPUT_PREFIX)):

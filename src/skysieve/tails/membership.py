@@ -37,6 +37,20 @@ class NearMembers:
 
 
 @dataclass(frozen=True)
+class StreamMembership:
+    """As `Membership`, with no cluster."""
+
+    field: Field
+    tracing: Tracing
+
+    def odds(self, stars: Stars, probability: Floats) -> tuple[Floats, None]:
+        odds, fitted = np.zeros((len(self.tracing.tails) + 2, len(stars))), self.tracing.members
+        if fitted:
+            odds[1:] = fitted.odds_of(stars, len(odds) - 1)
+        return odds, None
+
+
+@dataclass(frozen=True)
 class Membership:
     field: Field
     tracing: Tracing
@@ -76,16 +90,15 @@ class Membership:
         odds = density.odds(radius, near.cut_mag) * ratio
         return replace(model, density=density), NearMembers(scores, odds / (1 + odds))
 
-    def odds(self, stars: Stars, probability: Floats) -> tuple[Floats, Floats]:
+    def odds(self, stars: Stars, probability: Floats) -> tuple[Floats, Floats | None]:
         """Return the odds against the field, as (the cluster and then each tail, stars).
 
-        Also return the part that astrometry has in the cluster's.
+        Also return the part that astrometry has in the cluster's, if it has any.
         """
         assert self.density is not None
         radius, photometric, astrometric, tails = self._evidence(stars, probability)
-        return np.vstack(
-            [self.density.odds(radius, stars.cut_mag) * photometric * astrometric, tails]
-        ), astrometric
+        own = self.density.odds(radius, stars.cut_mag) * photometric * astrometric
+        return np.vstack([own, tails]), astrometric if self.moving else None
 
     def _photometric(self, probability: Floats) -> Floats:
         ratio = self.tracing.response.density_ratio(probability)

@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from skysieve.config.tails import TailsSettings
+from skysieve.config.tails import TailsSettings, TracingSettings
 from skysieve.sky.frame import StreamFrame
 from skysieve.sky.projection import position_angle_deg
 from skysieve.storage import PathLike
@@ -19,7 +19,9 @@ from skysieve.tails.response import Response
 from skysieve.tails.sample import Sample
 from skysieve.tails.scores import Model, Sums
 from skysieve.tails.second_pass import second_pass, weighted_regions
+from skysieve.tails.stream.finding import find_stream
 from skysieve.tails.tail import Completeness, Debris, Estimate, Tracing
+from skysieve.tails.tracing import corridor
 from skysieve.tails.tracing.excess import Excess, subtract_background
 from skysieve.tails.tracing.injection import (
     measure_completeness,
@@ -41,28 +43,46 @@ class Scored:
     model: Model
     prediction: Prediction
 
-    def debris_finder(self) -> DebrisFinder | None:
-        """Return None unless the regions' stars were sieved by their motions."""
+    def picked(self) -> Picks | None:
+        """Return None unless the regions' stars were sieved."""
         parts = [part for path in self.picks for part in RegionPicks.load(path).parts]
-        if not parts:
-            return None
+        return Picks.joined(parts) if parts else None
+
+    def debris_finder(self, picks: Picks) -> DebrisFinder:
         assert isinstance(self.model, LikelihoodRatio)
-        return DebrisFinder.prepare(
-            Picks.joined(parts), self.field, self.sample, self.model, self.prediction
-        )
+        return DebrisFinder.prepare(picks, self.field, self.sample, self.model, self.prediction)
 
 
 def search_target(
     scored: Scored, response: Response, settings: TailsSettings, seed: int
 ) -> tuple[Tracing, Excess]:
     sums, field, prediction = scored.sums, scored.field, scored.prediction
-    if finder := scored.debris_finder():
+    if picks := scored.picked():
         excess = subtract_background(sums, field, settings.tracing.background_deg)
-        return finder.find(excess, response, settings.tracing, seed), excess
+        tracing = _star_by_star(scored, picks, excess, response, settings.tracing, seed)
+        if lit := [corridor(t.track, field.grid, t.width_deg.value) for t in tracing.tails]:
+            excess = subtract_background(sums, field, settings.tracing.background_deg, lit)
+        return tracing, excess
     tracing, excess = trace_or_set_limit(sums, field, response, settings.tracing, seed)
     weighted = weighted_regions(scored.regions, scored.scores)
     tracing = second_pass(tracing, scored.model, scored.sample, field, weighted, settings, excess)
     return _oriented(replace(tracing, orbit=prediction.orbit), field), excess
+
+
+def _star_by_star(
+    scored: Scored,
+    picks: Picks,
+    excess: Excess,
+    response: Response,
+    settings: TracingSettings,
+    seed: int,
+) -> Tracing:
+    grown, field, model = scored.prediction.stream, scored.field, scored.model
+    if grown is None:
+        return scored.debris_finder(picks).find(excess, response, settings, seed)
+    assert isinstance(model, LikelihoodRatio)
+    blank = Tracing((), response, excess.scatter, np.nan, field.reach_deg)
+    return find_stream(grown, picks, field, scored.sample, model, blank, settings)
 
 
 def _oriented(tracing: Tracing, field: Field) -> Tracing:
@@ -90,12 +110,12 @@ def injected_share(
 ) -> Completeness:
     """Count the injected tails that are found, at the settings' density number `step`."""
     injection, search = settings.injection, settings.tracing
-    if not (finder := scored.debris_finder()):
+    if not (picks := scored.picked()):
         return measure_completeness(
             scored.sums, scored.field, tracing, step, injection, search, seed
         )
     wanted = planned_injection(tracing, step, injection)
     stars = max(round(wanted.density_per_deg * wanted.length_deg), 1)
     rng = np.random.default_rng([seed, step])
-    trials = finder.injector(search, tracing.members).trials(stars, rng)
+    trials = scored.debris_finder(picks).injector(search, tracing.members).trials(stars, rng)
     return replace(wanted, found=sum(islice(trials, wanted.trials)), stars=stars)

@@ -56,7 +56,8 @@ def _noise_notes(scatter: float) -> list[str]:
 def summarise(tracing: Tracing, field: Field, king: dict[str, Any]) -> dict[str, Any]:
     debris, orbit = tracing.debris, tracing.orbit
     return {
-        "cluster": {"ra": field.grid.ra, "dec": field.grid.dec},
+        "cluster": {"ra": field.grid.ra, "dec": field.grid.dec} if field.has_cluster else None,
+        "seeds": tracing.seeds,
         "searched": tracing.searched,
         "tails": [_describe(tail, field.projection) for tail in tracing.tails],
         "debris": debris

@@ -58,7 +58,7 @@ def survey_field(
     """Describe the field around `cluster`. Each call of `stream()` yields all the stars."""
     sample, footprint = sample or SampleSettings(), footprint or FootprintSettings()
     centre = Projection(cluster.ra % 360, cluster.dec)
-    grid, total = _map_grid(stream, centre)
+    grid, total = map_grid(stream, centre)
     cover = partial(CountedSky.find, stream, grid, total, settings=footprint)
     core_radius = max(1, sample.field_radius_deg or 0, sample.candidate_radius_deg or 0)
     coverage = cover(core_radius)
@@ -98,7 +98,7 @@ def survey_field(
         moving=found.cluster if found else None,
         picked_by_motion=picked_by_motion,
     )
-    field = _with_overdensities_masked(field, footprint)
+    field = with_overdensities_masked(field, footprint)
     for note in field.notes:
         logger.info(note)
     return field
@@ -117,7 +117,10 @@ def _motion_notes(found: MovingCluster | None, guide: Cluster) -> list[str]:
     ]
 
 
-def _map_grid(stream: StarStream, projection: Projection) -> tuple[Grid, int]:
+def map_grid(
+    stream: StarStream, projection: Projection, on_cluster: bool = True
+) -> tuple[Grid, int]:
+    advice = "Check tails.cluster, or pick" if on_cluster else "Pick"
     corners, total, nearest = [], 0, np.inf
     for stars in filter(len, stream()):
         x, y = projection.to_plane(stars.ra, stars.dec)
@@ -126,14 +129,15 @@ def _map_grid(stream: StarStream, projection: Projection) -> tuple[Grid, int]:
             far = np.argmax(squared)
             raise InputError(
                 f"The star at RA {stars.ra[far]:.3f}, Dec {stars.dec[far]:.3f} is more than "
-                f"{MAX_DISTANCE_DEG} deg from the cluster at RA {projection.ra:.3f}, Dec "
-                f"{projection.dec:.3f}. Check tails.cluster, or pick an area with tails.regions."
+                f"{MAX_DISTANCE_DEG} deg from the map's centre at RA {projection.ra:.3f}, Dec "
+                f"{projection.dec:.3f}. {advice} an "
+                "area with tails.regions."
             )
         corners += [(x.min(), y.min()), (x.max(), y.max())]
         total += len(stars)
         nearest = min(nearest, float(np.sqrt(squared.min())))
     # A crowded centre may be empty of stars, but not this far out.
-    if nearest > 0.5:
+    if nearest > 0.5 and on_cluster:
         raise InputError(
             f"The cluster at RA {projection.ra:.3f}, Dec {projection.dec:.3f} is outside the "
             f"catalogue: the nearest star is {nearest:.1f} deg away. Check tails.cluster (degrees)."
@@ -148,7 +152,7 @@ def _map_grid(stream: StarStream, projection: Projection) -> tuple[Grid, int]:
     return Grid.covering(projection, PIXEL_DEG, x, y, multiple=2), total
 
 
-def _with_overdensities_masked(field: Field, settings: FootprintSettings) -> Field:
+def with_overdensities_masked(field: Field, settings: FootprintSettings) -> Field:
     outside = field.grid.radii_deg() > field.cluster_radius_deg
     for _ in range(2):  # The second pass has a background free of what the first one found.
         exposure = field.usable * outside

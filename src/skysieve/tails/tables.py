@@ -15,7 +15,7 @@ from skysieve.tails.tail import Tracing
 
 _TRACK_COLUMNS = {
     "tail": (None, "Compass direction of the tail"),
-    "distance": ("deg", "Along the track from the cluster's centre"),
+    "distance": ("deg", "Along the track from the cluster's centre, or a stream's origin"),
     "ra": ("deg", "ICRS"),
     "dec": ("deg", "ICRS"),
     "position_error": ("deg", "Across the track, 1 sigma"),
@@ -32,6 +32,14 @@ _TRACK_COLUMNS = {
     "pmdec_error": ("mas / yr", "1 sigma"),
     "distance_modulus_offset": ("mag", "From that at phi1 = 0; NaN as for the motions"),
     "distance_modulus_offset_error": ("mag", "1 sigma"),
+}
+_GALSTREAMS_COLUMNS: dict[str, tuple[str | None, str]] = {
+    "ra": ("deg", "ICRS"),
+    "dec": ("deg", "ICRS"),
+    "distance": ("kpc", "From the Sun; NaN unless distance_kpc is given and the change is fitted"),
+    "pm_ra_cosdec": _TRACK_COLUMNS["pmra"],
+    "pm_dec": _TRACK_COLUMNS["pmdec"],
+    "radial_velocity": ("km / s", "Not fitted, so NaN"),
 }
 _MEMBER_COLUMNS = {
     "ra": ("deg", "ICRS"),
@@ -67,6 +75,26 @@ def track_table(tracing: Tracing, projection: Projection, simulated: bool) -> Ta
             motion = np.ravel(astuple(each.motion)) if each.motion else np.full(6, np.nan)
             table.add_row([tail.name, *row, *motion])
     return _describe(table, _TRACK_COLUMNS, simulated)
+
+
+def galstreams_table(
+    tracing: Tracing, projection: Projection, distance_kpc: float | None, simulated: bool
+) -> Table:
+    """Return the whole track in order of phi1, as galstreams (Mateu 2023) lays out its own."""
+    track = track_table(tracing, projection, simulated)
+    track.sort("phi1")
+    distance = (distance_kpc or np.nan) * 10 ** (track["distance_modulus_offset"].value / 5)
+    columns = (
+        track["ra"],
+        track["dec"],
+        distance,
+        track["pmra"],
+        track["pmdec"],
+        np.nan * distance,
+    )
+    return _describe(
+        Table(columns, names=list(_GALSTREAMS_COLUMNS)), _GALSTREAMS_COLUMNS, simulated
+    )
 
 
 def member_table(members: pa.Table, simulated: bool) -> Table:

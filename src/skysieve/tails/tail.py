@@ -135,6 +135,15 @@ class Debris:
 
 
 @dataclass(frozen=True)
+class SeedReport:
+    used: int
+    set_aside: tuple[str, ...]
+    """Those that disagree with the rest."""
+    missing: tuple[str, ...]
+    """Those that are not among the catalogue's stars."""
+
+
+@dataclass(frozen=True)
 class FittedMembers:
     """The stars that a star-by-star fit gives any chance, in order of `places`."""
 
@@ -190,6 +199,7 @@ class Tracing(Record):
     """Whether the search used each star's own likelihood, and not a map of weights."""
     members: FittedMembers | None = None
     """Those that such a search found."""
+    seeds: SeedReport | None = None
     notes: tuple[str, ...] = ()
 
 

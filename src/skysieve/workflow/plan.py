@@ -9,6 +9,7 @@ from typing import Any
 from skysieve.catalog.archives.planning import DownloadPlan
 from skysieve.catalog.files import expand_paths
 from skysieve.config.run import Config
+from skysieve.errors import InputError
 from skysieve.photoz.catalogs import galaxy_files
 from skysieve.tails.methods import METHODS
 from skysieve.tails.target import Target, plan_targets
@@ -44,6 +45,11 @@ class Plan:
         self._configs = {self.name: config}
         if tails := config.tails:
             self.mask = _files(tails.footprint.mask, "tails.footprint.mask")
+            self.seeds = _files(
+                tails.stream.members if tails.stream else None, "tails.stream.members"
+            )
+            if len(self.seeds) > 1:
+                raise InputError("tails.stream.members must name one file.")
             self.star_dust_map = _files(tails.photometry.dust_map, "tails.photometry.dust_map")
             for target in plan_targets(tails):
                 folder = f"{self.name}/clusters/{target.label}" if target.label else self.name

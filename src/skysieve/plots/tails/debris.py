@@ -64,7 +64,7 @@ def _on_sky(field: Field, tracing: Tracing, members: FittedMembers) -> Captioned
     colour_bar(axes, points, "Membership")
     for tail in tracing.tails:
         axes.plot(tail.track.x, tail.track.y, color=VERMILION, linewidth=0.7)
-    if field.cluster_radius_deg:
+    if field.has_cluster:
         axes.plot(0, 0, "+", color=VERMILION, markersize=7)
     if tracing.orbit:
         draw_orbit(axes, field, tracing.orbit)

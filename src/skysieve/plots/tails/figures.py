@@ -28,8 +28,7 @@ def draw_method(tails: Path, method: str, settings: PlotSettings, output: Path) 
     """Write the folders `map`, `tails` and `king` in `output`."""
     own, field = tails / method, Field.load(tails / "field.npz")
     tracing = Tracing.load(own / "tracing.npz")
-    king, summary = KingResult.load(own / "king.json"), read_json(own / "summary.json")
-    density = read_sky_image(own / "cluster-density.fits")
+    summary = read_json(own / "summary.json")
     subjects = {
         "map": map_figures(method, read_sky_image(own / "significance.fits"), field, tracing),
         "tails": chain(
@@ -37,10 +36,11 @@ def draw_method(tails: Path, method: str, settings: PlotSettings, output: Path) 
             profile_figures(method, tracing, Excess.load(own / "excess.npz")),
             diagram_figures(method, Diagrams.load(own / "diagrams.npz")),
         ),
-        "king": chain(
-            king_figures(king), cluster_map_figures(king, summary["structure"], *density)
-        ),
     }
+    if field.has_cluster:
+        king, density = KingResult.load(own / "king.json"), own / "cluster-density.fits"
+        mapped = cluster_map_figures(king, summary["structure"], *read_sky_image(density))
+        subjects["king"] = chain(king_figures(king), mapped)
     if found := summary["astrometry"]:
         subjects["astrometry"] = astrometry_figures(ShownStars.load(own / "astrometry.npz"), found)
     simulated = read_json(tails / "catalog.json")["simulated"]

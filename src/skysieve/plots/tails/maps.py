@@ -26,7 +26,7 @@ def _close_up(field: Field, *tracings: Tracing) -> Window:
     """Frame the tails with sky around them, or the cluster's surroundings if there are none."""
     tracks = [tail.track for tracing in tracings for tail in tracing.tails]
     x, y = (np.concatenate([[0], *(getattr(each, axis) for each in tracks)]) for axis in "xy")
-    margin = 2.5 if tracks else 6
+    margin = 2.5 if tracks else 6 if field.has_cluster else field.reach_deg
     x0, x1, y0, y1 = extent(field.grid)
     wide = max(margin, (1.5 * (np.ptp(y) + 2 * margin) - np.ptp(x)) / 2)
     return (
@@ -48,7 +48,8 @@ def _show_significance(axes: Axes, sky: Map, tracing: Tracing) -> AxesImage:
         along = np.linspace(tail.start_deg, tail.track.length_deg, 80)
         for side in (-2.5, 2.5):
             axes.plot(*tail.track.at(along, side * tail.width_deg.value), "k--", linewidth=0.6)
-    axes.plot(0, 0, "+", color="white", markersize=6)
+    if tracing.seeds is None:
+        axes.plot(0, 0, "+", color="white", markersize=6)
     return image
 
 
@@ -66,7 +67,7 @@ def map_figures(method: str, sky: Map, field: Field, tracing: Tracing) -> Iterat
     yield CaptionedFigure(
         "significance",
         f"Significance map ({method})",
-        "The smoothed excess of cluster-like stars over the background. The circle is the cluster, "
+        "The smoothed excess of member-like stars over the background. A circle is the cluster, "
         "and dashed lines run 2.5 widths to either side of each tail that was found. Grey is sky "
         "that is not covered, or is masked. Noise alone gives scattered spots of 2 to 4 sigma."
         + ORBIT_CAPTION

@@ -76,7 +76,8 @@ def profile_figures(method: str, tracing: Tracing, excess: Excess) -> Iterator[C
     middle.axhline(0, color=GREY, linewidth=0.5)
     middle.set_ylabel(r"Linear density (deg$^{-1}$)")
     middle.legend(loc="lower center", bbox_to_anchor=(0.5, 0.98), ncols=2)
-    bottom.set(xlabel="Distance from the cluster along the track (deg)", ylabel="Width (deg)")
+    start = "middle seed" if tracing.seeds else "cluster"
+    bottom.set(xlabel=f"Distance from the {start} along the track (deg)", ylabel="Width (deg)")
     bottom.set_ylim(bottom=0)
     bottom.xaxis.set_major_formatter(lambda value, _: f"{abs(value):g}")
     yield CaptionedFigure(
@@ -123,15 +124,17 @@ def diagram_figures(method: str, diagrams: Diagrams) -> Iterator[CaptionedFigure
         for place, counts in diagrams.counts.items()
         if diagrams.areas_deg2[place] > 0
     }
-    panels = {"Cluster minus field": density["cluster"] - density["field"]}
-    caption = "Left: the candidates with the field subtracted, which shows the cluster's sequence. "
+    panels, caption = {}, ""
+    if "cluster" in density:
+        panels["Cluster minus field"] = density["cluster"] - density["field"]
+        caption = "Left: the candidates less the field, which shows the cluster's sequence. "
     if "stream" in density and "control" in density:
         panels["On the tails"], panels["Control"] = density["stream"], density["control"]
         panels["Tails minus control"] = density["stream"] - density["control"]
         caption += (
-            "Then all stars within 1.5 widths of the tracks, those in control strips on either "
+            "All stars within 1.5 widths of the tracks, those in control strips on either "
             "side, and the difference. If the tails' motions are known, only stars that share them "
-            "are counted. No weights are used. A real tail repeats the sequence."
+            "are counted. No weights are used. A real tail shows a sequence."
         )
     else:
         panels["Field"] = density["field"]

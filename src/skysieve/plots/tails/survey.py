@@ -45,20 +45,27 @@ def survey_figures(
         yield _dust(field)
     if catalog["concentration"]:
         yield _concentrations(catalog["concentration"], catalog["reference_band"])
-    yield _radial_counts(field, near)
+    if field.has_cluster:
+        yield _radial_counts(field, near)
 
 
 def _binned_map(
     field: Field, totals: Floats, exposure: Floats, label: str, cmap: str
 ) -> tuple[Figure, Axes]:
     factor = 2 if max(field.grid.shape) >= _LEAST_PIXELS_A_SIDE else 1
-    image = ratio(block_sum(totals, factor), block_sum(exposure, factor))
+    totals, exposure = block_sum(totals, factor), block_sum(exposure, factor)
+    per_bin = field.field_density_deg2 * field.grid.pixel_area_deg2 * factor**2
+    if per_bin < 1:  # Most bins would be empty, so about twenty stars are smoothed together.
+        sigma = np.sqrt(20 / (4 * np.pi * per_bin))
+        totals, exposure = gaussian(totals, sigma), gaussian(exposure, sigma) * (exposure > 0)
+    image = ratio(totals, exposure)
     figure, axes = map_figure(field.grid, box_around(field.grid, field.coverage > 0))
     least, most = np.nanpercentile(image, [0.5, 99.7])
     limits = {"vmin": least, "vmax": most, "interpolation": "none"}
     shown = show_image(axes, field.grid.coarsened(factor), image, cmap, **limits)
     colour_bar(axes, shown, label, extend="max")
-    point_out_cluster(axes)
+    if field.has_cluster:
+        point_out_cluster(axes)
     return figure, axes
 
 
@@ -123,7 +130,7 @@ def _stars(
         for number, (name, box) in enumerate(regions.items()):
             _draw_region(axes, field, name, box, number)
         caption += " Orange lines bound the regions."
-    if min(field.grid.shape) * field.grid.pixel_deg > 8 * _INSET_HALF_DEG:
+    if field.has_cluster and min(field.grid.shape) * field.grid.pixel_deg > 8 * _INSET_HALF_DEG:
         _draw_close_up(axes, field, near)
         caption += (
             f" The inset shows each star in the {2 * _INSET_HALF_DEG:g} deg about the cluster."

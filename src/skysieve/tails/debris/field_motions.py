@@ -85,7 +85,7 @@ class FieldMotions:
             rows = measured[start : start + _BLOCK_STARS]
             logs = self._compare(stars[rows], sky[:, rows])[2]
             result[rows] = logsumexp(logs[-1], axis=0) - logsumexp(logs[1], axis=0)
-        return result
+        return np.asarray(result)
 
     def _compare(self, stars: AstrometricStars, sky: Floats) -> tuple[Floats, Floats, Floats]:
         offsets = stars.values[:, None] - self.mixture.means[..., None]

@@ -130,10 +130,10 @@ class DebrisFinder:
         starts += [(n, FREE) for n in best[:_FREE_FITS]]
         fits = [Fit.start(search.filled(n), free, search.counts[1]) for n, free in starts]
         scene = search.scene
-        fits, verdicts = _settled(fits, scene, _ROUNDS, rng)
+        fits, verdicts = settle(fits, scene, _ROUNDS, rng)
         if verdicts.stars > _WORTH_TEACHING * len(self.members):
             scene = self._taught(verdicts)
-            fits, verdicts = _settled(fits, scene, 1, rng)
+            fits, verdicts = settle(fits, scene, 1, rng)
 
         # A free fit's errors do not take the spray's own shape for granted.
         likeliest = max(range(len(fits))[-_FREE_FITS:], key=lambda n: fits[n].log_evidence)
@@ -162,7 +162,7 @@ class DebrisFinder:
         return replace(scene, population=population).showing(self.picks, scene.stars.outskirts)
 
 
-def _settled(
+def settle(
     fits: list[Fit], scene: Scene, rounds: int, rng: np.random.Generator
 ) -> tuple[list[Fit], Verdicts]:
     """Improve the fits. Also return their verdicts, averaged by their evidence."""

@@ -80,7 +80,8 @@ class Measurer:
         track = Track(
             *(np.append(o, v[marks[1:]]) for o, v in zip(origin, (self.x, self.y), strict=True))
         )
-        distance = np.interp(np.arange(count), np.abs(marks - marks[0]), track.distances_deg)
+        along = np.abs(self.strands.phi1)
+        distance = np.interp(along[nodes], np.append(0, along[marks[1:]]), track.distances_deg)
         # Degrees of track for each degree of phi1.
         stretch = np.maximum(np.gradient(distance) / NODE_DEG, 1)
         shown = np.arange(covered[0], count)

@@ -21,6 +21,7 @@ from skysieve.tails.field import Field
 from skysieve.tails.methods import METHODS
 from skysieve.tails.orbit import SkyOrbit, sky_orbit
 from skysieve.tails.sample import Sample
+from skysieve.tails.stream.grown import GrownStream
 
 if TYPE_CHECKING:
     from skysieve.tails.debris.spray import Particles
@@ -45,6 +46,8 @@ class Prediction(Record):
     """None unless debris is to be sought with the stars' motions."""
     start_deg: float = 0.0
     notes: tuple[str, ...] = ()
+    stream: GrownStream | None = None
+    """For a stream, the growth takes the place of the orbit and the guides."""
 
     def sieve_for(self, method: str) -> Sieve | None:
         return self.sieve if METHODS[method].uses_astrometry else None

@@ -17,20 +17,27 @@ from skysieve.sky.footprint import Footprint
 from skysieve.sky.frame import StreamFrame
 from skysieve.tails.astrometry.measurements import AstrometricStars, colour_bands
 from skysieve.tails.debris.field_motions import MOST_FIELD_STARS, FieldMotions, in_frame
-from skysieve.tails.debris.fitter import Fit, forecast, improve, judge
+from skysieve.tails.debris.fitter import forecast, improve, judge
 from skysieve.tails.debris.kernels import FieldDiagram
 from skysieve.tails.debris.photometry import StreamPhotometry, brought_back
 from skysieve.tails.debris.picks import Picks, Sieve
 from skysieve.tails.debris.scene import Scene
 from skysieve.tails.debris.strands import NODE_DEG, nodes_between
+from skysieve.tails.stream.grown import GrownStream
+from skysieve.tails.stream.seeds import Seeds
 from skysieve.tails.stream.sprouting import sprout
+from skysieve.tails.tail import SeedReport
 
+FARTHEST_ACROSS_DEG = 20.0
+"""How far a stream may stray from its seeds' great circle."""
 # How far the stream is extended. Each longer step is tried if the last gained nothing, to cross a
 # gap or a hole.
 _STEPS_DEG = (3.0, 3.0, 6.0, 12.0)
 _MOST_ROUNDS = 60
 # With no evidence after this many rounds, there is nothing to grow.
 _PATIENCE = 4
+# In log likelihood. A stretch with less is not grown on from.
+_LEAST_GAIN_PER_DEG = 0.2
 # Stars per degree that the first stretch may have, and then each one's against the last's.
 _FIRST_DENSITIES = np.geomspace(0.5, 500, 10)
 _DENSITY_CHANGES = np.array([0, 0.25, 0.5, 1, 1, 2])
@@ -43,18 +50,6 @@ _SIEVE_MARGIN_MAS_YR = 0.3
 # Fainter members than this teach too little to be worth their time.
 _LEAST_TEACHER = 0.1
 _DIAGRAM_STARS = 400_000
-
-
-@dataclass(frozen=True)
-class GrownStream:
-    fit: Fit
-    sieve: Sieve
-    field_density: Floats
-    log_bayes: float
-    right_seeds: Bools
-    members: Stars
-    """`brought_back` to the distance at the origin. The right seeds come first."""
-    weights: Floats
 
 
 @dataclass(frozen=True)
@@ -71,7 +66,7 @@ class Grower:
         self,
         stars: Stars,
         sample: Stars,
-        seeds: Stars,
+        seeds: Seeds,
         frame: StreamFrame,
         sky: Footprint,
         seed: int,
@@ -84,9 +79,11 @@ class Grower:
         self.places = frame.from_sky(stars.ra, stars.dec)
         along = self.pixels[0][np.abs(self.pixels[1]) < FARTHEST_ACROSS_DEG]
         phi1 = nodes_between(min(along.min(), -1), max(along.max(), 1))
-        measured = in_frame(AstrometricStars.of(seeds, self.colour), frame)
-        self.fit, self.right = sprout(measured, frame, phi1)
-        self.seeds = seeds[self.right]
+        measured = in_frame(AstrometricStars.of(seeds.stars, self.colour), frame)
+        self.fit, right = sprout(measured, frame, phi1)
+        set_aside = tuple(seeds.labels[n] for n in np.flatnonzero(~right))
+        self.seeds = seeds.stars[right]
+        self.report = SeedReport(len(self.seeds), set_aside, seeds.missing)
         self.seed_nodes = self.fit.guide.node_of(frame.from_sky(self.seeds.ra, self.seeds.dec)[0])
         self.members, self.weights = self.seeds, np.ones(len(self.seeds))
 
@@ -101,7 +98,7 @@ class Grower:
             total += self._forecast(scene, window & ~seen, first=not number)
             peak, seen = max(peak, total), window
             self._learn(scene, picks, blurred=True)
-            grown = sown | (window & (self.fit.survival > 0.5) & self._lit(scene))
+            grown = sown | (window & (self.fit.survival > 0.5) & self._lit())
             stalled = 0 if (grown & ~_widened(support, 1)).any() else stalled + 1
             support = support | grown
             if stalled == len(_STEPS_DEG) or (number >= _PATIENCE and peak < 1):
@@ -117,15 +114,16 @@ class Grower:
             self._sieve(window, field),
             field.density.astype("f4"),
             peak,
-            self.right,
             self.members,
             self.weights,
+            self.seeds,
+            self.report,
         )
 
-    def _lit(self, scene: Scene) -> Bools:
+    def _lit(self) -> Bools:
         """Return the nodes near which the stream has evidence of its own."""
-        gains = np.where(np.isfinite(self.fit.gains), self.fit.gains, 0)
-        return np.asarray(ndimage.uniform_filter1d(gains, round(3 / NODE_DEG)) > 0.2 * NODE_DEG)
+        gains = ndimage.uniform_filter1d(self.fit.gains, round(_STEPS_DEG[0] / NODE_DEG))
+        return np.asarray(gains / NODE_DEG > _LEAST_GAIN_PER_DEG)
 
     def _within(self, places: tuple[Floats, Floats], window: Bools, reach_deg: Floats) -> Bools:
         strands = self.fit.strands
@@ -191,7 +189,7 @@ class Grower:
         return Scene.of(picks, self.sky, sieve, photometry, 0.0, field.density), picks
 
     def _forecast(self, scene: Scene, new: Bools, first: bool) -> float:
-        """Return the log likelihood ratio of the new stretches, from the fit that has not seen them."""
+        """Return the new stretches' log likelihood ratio, from a fit that has not seen them."""
         fit = self.fit.blurred()
         if first:
             gains = forecast(fit, scene, _FIRST_DENSITIES)[:, new].sum(axis=1)
@@ -216,10 +214,6 @@ class Grower:
         found = brought_back(picks.stars[likely], verdicts.modulus[likely])
         self.members = Stars.concatenate([brought_back(self.seeds, moduli), found])
         self.weights = np.append(np.ones(len(self.seeds)), verdicts.membership[likely])
-
-
-FARTHEST_ACROSS_DEG = 20.0
-"""How far a stream may stray from its seeds' great circle."""
 
 
 def _widened(nodes: Bools, by_deg: float) -> Bools:
