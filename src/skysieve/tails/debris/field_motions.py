@@ -14,7 +14,7 @@ from skysieve.tails.astrometry.measurements import ASTROMETRY, AstrometricStars
 _STARS_EACH, _MOST_COMPONENTS = 600, 20
 MOST_FIELD_STARS = 40_000
 # Steps of expectation-maximisation. One that ignores the errors is fifty times quicker.
-_PLAIN_STEPS, _DECONVOLVING_STEPS, _SKY_STEPS = 200, 5, 2
+_PLAIN_STEPS, _DECONVOLVING_STEPS, _SKY_STEPS = 150, 4, 2
 # These show whether the errors help.
 _TRIAL_STARS = 6000
 # In magnitude, colour, mas/yr and mas: where the components start.
@@ -135,7 +135,7 @@ def _plain_mixture(stars: AstrometricStars, count: int) -> GaussianMixture:
     # A Gaussian's logarithm is linear in these, so each half of a step is one matrix product.
     values = np.vstack([values, np.ones(values.shape[1])])
     rows, columns = np.triu_indices(len(values))
-    products = values[rows] * values[columns]
+    products = (values[rows] * values[columns]).astype("f4")
     means = ((start.means - middle) / scale).T
     covariances = (start.covariances / (scale * scale.T)[..., None]).transpose(2, 0, 1)
     shares, moments = start.shares, np.empty((len(means), len(values), len(values)))
@@ -143,8 +143,9 @@ def _plain_mixture(stars: AstrometricStars, count: int) -> GaussianMixture:
         offsets = np.concatenate([np.eye(5) + 0 * covariances, -means[..., None]], axis=2)
         forms = -0.5 * offsets.transpose(0, 2, 1) @ np.linalg.solve(covariances, offsets)
         forms[:, -1, -1] += np.log(shares) - np.linalg.slogdet(covariances)[1] / 2
-        logs = (forms[:, rows, columns] * (2 - (rows == columns)) @ products).astype("f4")
-        owned = np.exp(np.maximum(logs - logs.max(axis=0), -60))
+        logs = (forms[:, rows, columns] * (2 - (rows == columns))).astype("f4") @ products
+        logs -= logs.max(axis=0)
+        owned = np.exp(np.maximum(logs, -30, out=logs), out=logs)
         moments[:, rows, columns] = moments[:, columns, rows] = (
             owned / owned.sum(axis=0) @ products.T
         )

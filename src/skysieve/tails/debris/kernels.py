@@ -16,7 +16,7 @@ from skysieve.tails.astrometry.measurements import colour_bands
 
 _STEPS_MAG = np.array([0.04, 0.008])
 # Gaussian sigmas in magnitude and colour. Narrow ones suit many members, and wide ones few.
-_BANDWIDTHS = tuple(product((0.08, 0.16, 0.32, 0.64), (0.012, 0.02, 0.035, 0.06)))
+_BANDWIDTHS = np.array([(0.08, 0.16, 0.32, 0.64), (0.012, 0.02, 0.035, 0.06)])
 # The field's smoothing suits this many stars, and widens as the sixth root with fewer.
 _FIELD_BANDWIDTH, _FIELD_STARS = np.array([0.15, 0.035]), 300_000
 # Stars to a kernel, added to the field, so that no empty corner gives a ratio without bound.
@@ -25,7 +25,8 @@ _MOST_TESTED = 600
 
 
 def _bell(offsets: Floats, sigma: Floats | float) -> Floats:
-    return np.asarray(np.exp(-0.5 * np.minimum(np.square(offsets / sigma), 80)) / (2.5066 * sigma))
+    squared = np.square(offsets / sigma, dtype="f4")
+    return np.asarray(np.exp(-0.5 * np.minimum(squared, 60)) / np.float32(2.5066 * sigma))
 
 
 @dataclass(frozen=True)
@@ -109,19 +110,19 @@ class FieldDiagram:
         tested = np.flatnonzero(np.isfinite(values[1]))
         tested = tested[:: 1 + len(tested) // _MOST_TESTED]
         if len(tested) < 2:
-            return np.array(_BANDWIDTHS[-1]), 0.5
+            return _BANDWIDTHS[:, -1], 0.5
         even = np.ones((1, len(self.magnitudes), self.colours.shape[1] + 1))
         per_field = self.ratio(even, members[tested], 0.0, 0 * tested)
         shares, trials = np.array([0.2, 0.4, 0.6, 0.8, 0.9]), []
-        for bandwidth in _BANDWIDTHS:
-            down, across = self._kernels(
-                values[0, tested], values[1, tested], values, np.array(bandwidth)
-            )
+        at = values[:, tested]
+        pairs = [self._kernels(at[0], at[1], values, each) for each in _BANDWIDTHS.T]
+        for (first, (down, _)), (second, (_, across)) in product(enumerate(pairs), repeat=2):
             kernels = down * across
             kernels[np.arange(len(tested)), tested] = 0
-            ratio = kernels @ weights / (weights.sum() - weights[tested]) * per_field
+            ratio = kernels @ weights.astype("f4") / (weights.sum() - weights[tested]) * per_field
             mixed = np.outer(shares, ratio) + np.outer(1 - shares, other[tested])
             scores = np.log(mixed) @ weights[tested]
+            bandwidth = _BANDWIDTHS[0, first], _BANDWIDTHS[1, second]
             trials.append((scores.max(), bandwidth, shares[np.argmax(scores)]))
         _, bandwidth, share = max(trials)
         return np.array(bandwidth), float(share)

@@ -49,6 +49,8 @@ _CLEAR_WIDTHS = 3.5
 _SIEVE_MARGIN_MAS_YR = 0.3
 # Fainter members than this teach too little to be worth their time.
 _LEAST_TEACHER = 0.1
+# The growth needs only a rough field. The last fit gets a fine one.
+_ROUGH_FIELD_STARS = 8000
 _DIAGRAM_STARS = 400_000
 
 
@@ -91,7 +93,7 @@ class Grower:
         sown = np.isin(np.arange(len(self.fit.gains)), self.seed_nodes)
         support, seen = sown, np.zeros_like(sown)
         total = peak = 0.0
-        stalled, field = 0, self._learn_field(seen)
+        stalled, field = 0, self._learn_field(seen, _ROUGH_FIELD_STARS)
         for number in range(_MOST_ROUNDS):
             window = seen | _widened(support, _STEPS_DEG[stalled])
             scene, picks = self._scene(window, field)
@@ -103,11 +105,11 @@ class Grower:
             support = support | grown
             if stalled == len(_STEPS_DEG) or (number >= _PATIENCE and peak < 1):
                 break
-            if number in (1, 5):
-                field = self._learn_field(seen)
+            if number == 1:
+                field = self._learn_field(seen, _ROUGH_FIELD_STARS)
         window = _widened(sown | (support & (self.fit.survival > 0.2)), _STEPS_DEG[2])
-        field = self._learn_field(window)
-        for _ in range(2):
+        field = self._learn_field(window, MOST_FIELD_STARS) if peak > 1 else field
+        for _ in range(2 if peak > 1 else 0):
             self._learn(*self._scene(window, field), blurred=False)
         return GrownStream(
             replace(self.fit, seeded=None),
@@ -137,14 +139,14 @@ class Grower:
         image[image] = self._within(self.pixels, window, reach_deg)
         return image
 
-    def _learn_field(self, window: Bools) -> _Surroundings:
+    def _learn_field(self, window: Bools, count: int) -> _Surroundings:
         frame, reach = self.fit.guide.frame, _CLEAR_WIDTHS * self.fit.strands.width_deg
         off = ~self._within(frame.from_sky(self.sample.ra, self.sample.dec), window, reach)
         # A strip that the stream fills has no other sky to offer.
         if off.mean() < 0.3:
             off, window = off | True, window & False
         stars = self.sample[off]
-        measured = in_frame(AstrometricStars.of(stars[:MOST_FIELD_STARS], self.colour), frame)
+        measured = in_frame(AstrometricStars.of(stars[:count], self.colour), frame)
         return _Surroundings(
             FieldMotions.fit(measured, frame),
             FieldDiagram.of(stars[:_DIAGRAM_STARS]),
