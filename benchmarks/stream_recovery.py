@@ -94,7 +94,7 @@ def pulls(track, truth, patch):
 
 
 def simulated(kind, *seeds):
-    """Strips of 30 to 60 deg at high latitude, with streams of many widths, speeds and distances."""
+    """Strips at high latitude, with streams of many widths, speeds and distances."""
     for seed in map(int, seeds):
         rng, moving = np.random.default_rng(seed), kind == "motions"
         length = rng.uniform(30, 60) if moving else 25

@@ -98,8 +98,8 @@ class LikelihoodRatioSettings(FilterSettings):
     hidden_layers: HiddenLayers = (10, 8)
     """Neurons in each hidden layer."""
     networks_per_fold: int | None = Field(None, ge=1, le=MAX_NETWORKS // 5)
-    """Networks for each of the five folds of stars. Default: 3, or 1 with under 10,000 field
-    stars."""
+    """Networks for each of the five folds of stars. Default: 3, or 1 with motions or under 10,000
+    field stars."""
     epochs: int | None = Field(None, ge=1, le=1000)
     """Levenberg-Marquardt steps per network. Default: 40, or 25 with under 10,000 field stars."""
     weight_decay: float = Field(0.6, gt=0)

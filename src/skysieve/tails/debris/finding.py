@@ -9,7 +9,7 @@ from scipy.special import softmax
 
 from skysieve.catalog.stars import Stars
 from skysieve.config.tails import TracingSettings
-from skysieve.tails.debris.fitter import Fit, Verdicts, improve, judge
+from skysieve.tails.debris.fitter import StreamFit, Verdicts, improve, judge
 from skysieve.tails.debris.freedom import FREE, SPRAYED
 from skysieve.tails.debris.injection import Injector
 from skysieve.tails.debris.kernels import FieldDiagram
@@ -17,7 +17,7 @@ from skysieve.tails.debris.measuring import Measurer
 from skysieve.tails.debris.photometry import StreamPhotometry, brought_back
 from skysieve.tails.debris.picks import MOST_MAP_WEIGHT, Picks
 from skysieve.tails.debris.prediction import Prediction
-from skysieve.tails.debris.scene import Scene
+from skysieve.tails.debris.scene import StreamScene
 from skysieve.tails.debris.search import Search
 from skysieve.tails.field import Field
 from skysieve.tails.likelihood_ratio.model import LikelihoodRatio
@@ -33,11 +33,13 @@ logger = logging.getLogger(__name__)
 _MOST_MEMBERS = 4000
 # The likeliest guides are fitted tightly, and the first of them freely too.
 _TIGHT_FITS, _FREE_FITS = 4, 2
-_ROUNDS = 3
+_ROUNDS = 2
+# A spray's sections are Gaussian, and real ones have wings: this share, twice as wide and as hot.
+_WINGS = 0.15, 2.0, 2.0
 # These fix the debris' mean weight on the map to a few per cent.
 _WEIGHED_STARS = 1000
-# The fits are few and their evidence approximate, so it counts for half when they are averaged.
-_TEMPERING = 2.0
+# The fits are few and their evidence approximate, so it is discounted when they are averaged.
+_TEMPERING = 1.5
 # Debris with fewer stars than this share of the cluster's would teach nothing new.
 _WORTH_TEACHING = 0.1
 # A tail is at least this many of its widths long. Anything stubbier is a fan or a cloud.
@@ -83,7 +85,9 @@ class DebrisFinder:
         close = distance < field.member_reach_deg
         chance = np.zeros(len(close))
         chance[close] = field.moving.rough_membership(picks.stars[close])
-        scene = Scene.of(picks, field, prediction.sieve, population, chance / (1 + 1e-9 - chance))
+        scene = StreamScene.of(
+            picks, field, prediction.sieve, population, chance / (1 + 1e-9 - chance)
+        )
         search = Search.run(prediction.guides, scene)
         return cls(field, sample, model, prediction, picks, members, search)
 
@@ -126,9 +130,10 @@ class DebrisFinder:
             return replace(blank, limit=self.injector(settings).limit(2 * blank.reach_deg, rng))
 
         best = search.best(_TIGHT_FITS)
-        starts = [(n, SPRAYED) for n in best if search.guides[n].kind == "spray"]
-        starts += [(n, FREE) for n in best[:_FREE_FITS]]
-        fits = [Fit.start(search.filled(n), free, search.counts[1]) for n, free in starts]
+        sprays = [search.filled(n) for n in best if search.guides[n].kind == "spray"]
+        starts = [(search.filled(n), FREE) for n in best[:_FREE_FITS]]
+        starts += [(each.with_wings(*_WINGS), SPRAYED) for each in sprays]
+        fits = [StreamFit.start(guide, free, search.counts[1]) for guide, free in starts]
         scene = search.scene
         fits, verdicts = settle(fits, scene, _ROUNDS, rng)
         if verdicts.stars > _WORTH_TEACHING * len(self.members):
@@ -136,18 +141,18 @@ class DebrisFinder:
             fits, verdicts = settle(fits, scene, 1, rng)
 
         # A free fit's errors do not take the spray's own shape for granted.
-        likeliest = max(range(len(fits))[-_FREE_FITS:], key=lambda n: fits[n].log_evidence)
+        likeliest = max(range(_FREE_FITS), key=lambda n: fits[n].log_evidence)
         measurer = Measurer(fits[likeliest], scene, verdicts)
         tails = {}
         for sign in (1, -1):
-            log_bayes = search.side_log_bayes(starts[likeliest][0], sign)
+            log_bayes = search.side_log_bayes(best[likeliest], sign)
             if log_bayes > least:
                 tail = measurer.tail(sign, as_sigma(log_bayes), settings.feature_false_alarm, rng)
                 if tail and tail.track.length_deg > _LEAST_ELONGATION * tail.width_deg.value:
                     tails[sign] = tail
         return measurer.result(blank, tails, self.picks.stars, as_sigma(search.log_bayes()))
 
-    def _taught(self, verdicts: Verdicts) -> Scene:
+    def _taught(self, verdicts: Verdicts) -> StreamScene:
         """Learn the population again with the debris' own stars. None teaches its own fold."""
         scene, likely = self.search.scene, verdicts.membership > 0.2
         found = brought_back(self.picks.stars[likely], verdicts.modulus[likely])
@@ -163,8 +168,8 @@ class DebrisFinder:
 
 
 def settle(
-    fits: list[Fit], scene: Scene, rounds: int, rng: np.random.Generator
-) -> tuple[list[Fit], Verdicts]:
+    fits: list[StreamFit], scene: StreamScene, rounds: int, rng: np.random.Generator
+) -> tuple[list[StreamFit], Verdicts]:
     """Improve the fits. Also return their verdicts, averaged by their evidence."""
     for _ in range(rounds):
         fits = [improve(each, scene) for each in fits]

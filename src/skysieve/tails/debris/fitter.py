@@ -10,7 +10,7 @@ from scipy.special import logsumexp, softmax
 from skysieve.arrays import Floats, Ints
 from skysieve.tails.debris.freedom import Freedom, Freedoms
 from skysieve.tails.debris.likelihood import Exposure, Pairs
-from skysieve.tails.debris.scene import Scene
+from skysieve.tails.debris.scene import StreamScene
 from skysieve.tails.debris.strands import Sections, Strands, Warp
 
 _FUNCTIONS = len(Warp._fields)
@@ -27,7 +27,7 @@ _DRAWS = 16
 
 
 @dataclass(frozen=True)
-class Fit:
+class StreamFit:
     guide: Strands
     bases: Floats
     """Shaped (functions, nodes, coefficients)."""
@@ -111,7 +111,7 @@ class Fit:
 class _Problem:
     """The stars near one version of a stream, which stay the same while it is improved."""
 
-    def __init__(self, fit: Fit, scene: Scene, thinned: bool = True) -> None:
+    def __init__(self, fit: StreamFit, scene: StreamScene, thinned: bool = True) -> None:
         errors, strands, stars = fit.errors, fit.strands, scene.stars
         unsure = np.minimum(errors.across, 2 * strands.width_deg)
         motion = np.minimum(np.hypot(errors.motion1, errors.motion2), 0.5)
@@ -166,7 +166,7 @@ class _Problem:
             changes[number] = self.odds(own + nudges[number]) - now
         return np.asarray(changes / _NUDGE / (self.stars.chance + now))
 
-    def derivatives(self, fit: Fit, weights: Floats) -> tuple[Floats, Floats]:
+    def derivatives(self, fit: StreamFit, weights: Floats) -> tuple[Floats, Floats]:
         """Return the log posterior's gradient, and the information, from the stars' own pulls."""
         pulls, due = self.pulls(fit.warp), self.expected(fit.warp)
         slopes = np.array([np.bincount(self.node, each, self.nodes) for each in pulls])
@@ -183,20 +183,20 @@ class _Problem:
         return gradient, information + precision
 
 
-def forecast(fit: Fit, scene: Scene, factors: Floats) -> Floats:
+def forecast(fit: StreamFit, scene: StreamScene, factors: Floats) -> Floats:
     """Return each node's log likelihood ratio as the fit stands, with its density multiplied."""
     problem = _Problem(replace(fit, further_stars=scene.best_further()), scene, thinned=False)
     return np.array([problem.gains(fit.warp, each) for each in factors])
 
 
-def improve(fit: Fit, scene: Scene, growing: bool = False) -> Fit:
+def improve(fit: StreamFit, scene: StreamScene, growing: bool = False) -> StreamFit:
     """Fit the functions, then the stream's ends and the background. Call it until they settle.
 
     A stream that is `growing` is fitted beyond its ends too.
     """
     problem, weights = _Problem(fit, scene), np.maximum(fit.survival, growing)
 
-    def height(trial: Fit) -> float:
+    def height(trial: StreamFit) -> float:
         return float(problem.gains(trial.warp) @ weights - trial.penalty)
 
     now = height(fit)
@@ -235,7 +235,7 @@ class Verdicts:
     variance: float
 
 
-def judge(fit: Fit, scene: Scene, rng: np.random.Generator) -> Verdicts:
+def judge(fit: StreamFit, scene: StreamScene, rng: np.random.Generator) -> Verdicts:
     """Judge each star by the stream that the other stars give, and by that stream's errors."""
     problem = _Problem(fit, scene, thinned=False)
     node, survival = problem.node, fit.survival[problem.node]

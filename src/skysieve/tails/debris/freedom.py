@@ -46,6 +46,7 @@ SPRAYED: Freedoms = {
     "log_dispersion": Freedom(0.25),
     "modulus": Freedom(0, 0.008),
     "faintness": Freedom(0.3),
+    "log_wings": Freedom(1.0),
 }
 # For debris that no spray describes.
 FREE: Freedoms = {

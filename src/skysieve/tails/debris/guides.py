@@ -25,6 +25,8 @@ _OPENINGS = (0.04, 0.15, 0.6)
 _LEAST_BLIND_WIDTH_DEG = 0.1
 # Turned sprays are blurred by half a step, so that a tail between two of them is still matched.
 _TURN_STEP_DEG, _MOST_TURN_DEG, _TURNED_SPRAYS = 5.0, 30.0, 2
+# Each spray also stands for a cluster that began to shed later, at no further cost.
+_AGE_SHARES = (1.0, 0.65)
 # A section rests on the nearest so many particles, which fix its width to about 10%.
 _SECTION_PARTICLES = 40
 # A strand with twice this many is split into young and old debris, which lie apart in a fan.
@@ -54,7 +56,9 @@ def list_guides(
 ) -> tuple[Guide, ...]:
     """`frame` starts at the cluster, and `motion` is the cluster's along its axes."""
     phi1 = nodes_between(-reach_deg, reach_deg)
-    sprayed = list(filter(None, (_as_strands(each, frame, phi1) for each in sprays)))
+    whole = list(sprays)
+    shed = (_as_strands(each, share, frame, phi1) for share in _AGE_SHARES for each in whole)
+    sprayed = list(filter(None, shed))
     kinds: dict[Kind, list[Strands]] = {
         "spray": sprayed,
         "turned": [each for spray in sprayed[:_TURNED_SPRAYS] for each in _turned(spray, motion)],
@@ -85,12 +89,15 @@ def _blind(frame: StreamFrame, phi1: Floats, motion: Floats) -> Iterator[Strands
             yield Strands.ribbon(frame.turned(angle), phi1, motion, width, dispersion)
 
 
-def _as_strands(particles: "Particles", motions: StreamFrame, phi1: Floats) -> Strands | None:
+def _as_strands(
+    particles: "Particles", age_share: float, motions: StreamFrame, phi1: Floats
+) -> Strands | None:
     """Return None if too few of the particles are in reach."""
     ra, dec = particles.ra, particles.dec
     x, y = motions.from_sky(ra, dec)
     # Those just out of reach are kept, so that the sections at the ends are not one-sided.
     near = (np.hypot(x, y) < 1.3 * phi1[-1]) & (np.abs(particles.modulus) < _MOST_MODULUS)
+    near &= particles.age_myr <= age_share * particles.age_myr.max()
     # The frame follows the debris' long axis, with phi1 still rising toward the motion.
     frame = motions.turned(np.angle(np.sum((x + 1j * y)[near] ** 2), deg=True) / 2)
     along, across = frame.from_sky(ra, dec)

@@ -45,7 +45,7 @@ class Weighed:
     outskirts: Floats
     """The odds of belonging to the cluster's own outskirts."""
     likeness: Floats
-    """The odds of belonging to one star's worth of `Scene`'s further population."""
+    """The odds of belonging to one star's worth of `StreamScene`'s further population."""
 
     def __len__(self) -> int:
         return len(self.chance)

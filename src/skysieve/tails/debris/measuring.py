@@ -10,9 +10,9 @@ from skysieve.arrays import Floats, Ints
 from skysieve.catalog.stars import Stars
 from skysieve.sky.projection import compass_name, position_angle_deg
 from skysieve.sky.track import Track
-from skysieve.tails.debris.fitter import Fit, Verdicts
+from skysieve.tails.debris.fitter import StreamFit, Verdicts
 from skysieve.tails.debris.likelihood import Exposure
-from skysieve.tails.debris.scene import Scene
+from skysieve.tails.debris.scene import StreamScene
 from skysieve.tails.debris.strands import NODE_DEG
 from skysieve.tails.orbit import Side
 from skysieve.tails.tail import (
@@ -42,14 +42,16 @@ _MOSTLY = 0.75
 _STARS_PER_WIDTH = 50
 
 
-def side_of(fit: Fit, sign: int) -> Side | None:
+def side_of(fit: StreamFit, sign: int) -> Side | None:
     stars = (fit.strands.sections.density * fit.survival)[:, fit.side(sign)].sum(axis=1)
     lead = stars @ fit.guide.leading / (stars.sum() + 1e-30)
     return None if abs(lead) < 2 * _MOSTLY - 1 else "leading" if lead > 0 else "trailing"
 
 
 class Measurer:
-    def __init__(self, fit: Fit, scene: Scene, verdicts: Verdicts, anchored: bool = True) -> None:
+    def __init__(
+        self, fit: StreamFit, scene: StreamScene, verdicts: Verdicts, anchored: bool = True
+    ) -> None:
         """An `anchored` stream starts at a cluster, at the plane's origin."""
         self.fit, self.scene, self.verdicts, self.anchored = fit, scene, verdicts, anchored
         self.strands = strands = fit.strands

@@ -23,7 +23,7 @@ _TILTS = np.linspace(-2, 2, 41)
 
 
 @dataclass(frozen=True)
-class Scene:
+class StreamScene:
     """All that is not the stream is the field, the cluster's outskirts, and `further` stars.
 
     The field's model may hold too few stars of the stream's kind. So there is a further population,

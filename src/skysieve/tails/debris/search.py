@@ -13,7 +13,7 @@ from scipy.special import logsumexp
 from skysieve.arrays import Floats, Ints
 from skysieve.tails.debris.guides import Guide
 from skysieve.tails.debris.likelihood import Exposure, Pairs, Weighed
-from skysieve.tails.debris.scene import Scene
+from skysieve.tails.debris.scene import StreamScene
 from skysieve.tails.debris.strands import Strands
 
 STRENGTHS = np.geomspace(8, 8000, 13)
@@ -27,7 +27,7 @@ _LINEAR_ODDS = 0.02
 @dataclass(frozen=True)
 class Search:
     guides: Sequence[Guide]
-    scene: Scene
+    scene: StreamScene
     counts: Floats
     """The sizes of the scene's further population that are tried, the best one first."""
     scales: Floats
@@ -38,7 +38,7 @@ class Search:
     """The log likelihood of each of `counts`, with no debris."""
 
     @classmethod
-    def run(cls, guides: Sequence[Guide], scene: Scene) -> Self:
+    def run(cls, guides: Sequence[Guide], scene: StreamScene) -> Self:
         # Debris would itself swell the further population, so smaller ones are tried with it.
         counts = scene.best_further() * np.array([1, 0.4, 0])
         shares = []
@@ -50,7 +50,7 @@ class Search:
         due = (shares * scales[:, None]).reshape(-1, 1, 1, 2, 3) * STRENGTHS[:, None, None]
         return cls(guides, scene, counts, scales, -due, -counts).seeing(scene)
 
-    def seeing(self, scene: Scene) -> Self:
+    def seeing(self, scene: StreamScene) -> Self:
         """Add the evidence of a scene's stars."""
         backgrounds = np.array([scene.background(each) for each in self.counts])
         further = [scene.further_gain(each) + each for each in self.counts]

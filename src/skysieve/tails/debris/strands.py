@@ -124,14 +124,21 @@ class Strands:
         )
         return cls(frame, phi1, np.array(np.broadcast_arrays(*values)), np.zeros(1))
 
-    def with_wings(self, share: float, wider: float) -> Self:
-        """Add a broad copy of a ribbon, with that share of its stars."""
-        own = self.sections
+    def with_wings(self, share: float, wider: float, hotter: float = 1.0) -> Self:
+        """Add a broad copy of each strand, with that share of its stars."""
+        own, squared = self.sections, hotter**2
         wings = own._replace(
-            density=share * own.density, width=wider * own.width, is_wing=own.is_wing + 1
+            density=share * own.density,
+            width=wider * own.width,
+            variance1=squared * own.variance1,
+            variance2=squared * own.variance2,
+            covariance=squared * own.covariance,
+            modulus_covariance1=squared * own.modulus_covariance1,
+            modulus_covariance2=squared * own.modulus_covariance2,
+            is_wing=own.is_wing + 1,
         )
         table = np.concatenate([self.table, np.array(wings)], axis=1)
-        return replace(self, table=table, leading=np.zeros(2))
+        return replace(self, table=table, leading=np.tile(self.leading, 2))
 
     @property
     def sections(self) -> Sections:

@@ -112,6 +112,8 @@ def train_likelihood_ratio(
     threads: int = 1,
 ) -> LikelihoodRatio:
     networks, epochs = _SMALL_EFFORT if len(contrast.field) < _SMALL_FIELD_STARS else _USUAL_EFFORT
+    # Beside kernels and motions, three networks to a fold gained under 0.003 in F1 over one.
+    networks = 1 if contrast.unpicked_odds else networks
     networks, epochs = settings.networks_per_fold or networks, settings.epochs or epochs
     band_sets = []
     waiting = np.ones(len(contrast.field), bool)

@@ -11,7 +11,7 @@ from skysieve.tails.debris.kernels import FieldDiagram
 from skysieve.tails.debris.measuring import Measurer
 from skysieve.tails.debris.photometry import StreamPhotometry
 from skysieve.tails.debris.picks import Picks
-from skysieve.tails.debris.scene import Scene
+from skysieve.tails.debris.scene import StreamScene
 from skysieve.tails.field import Field
 from skysieve.tails.likelihood_ratio.model import LikelihoodRatio
 from skysieve.tails.sample import Sample
@@ -44,7 +44,7 @@ def find_stream(
         model.seed,
         (model, sample.field) if model.band_sets else None,
     )
-    scene = Scene.of(picks, field, grown.sieve, photometry, 0.0, grown.field_density)
+    scene = StreamScene.of(picks, field, grown.sieve, photometry, 0.0, grown.field_density)
     (fit,), verdicts = settle([grown.fit], scene, _ROUNDS, rng)
     measurer, significance = Measurer(fit, scene, verdicts, False), as_sigma(grown.log_bayes)
     pieces = {s: measurer.tail(s, significance, settings.feature_false_alarm, rng) for s in (1, -1)}

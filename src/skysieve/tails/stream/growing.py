@@ -21,7 +21,7 @@ from skysieve.tails.debris.fitter import forecast, improve, judge
 from skysieve.tails.debris.kernels import FieldDiagram
 from skysieve.tails.debris.photometry import StreamPhotometry, brought_back
 from skysieve.tails.debris.picks import Picks, Sieve
-from skysieve.tails.debris.scene import Scene
+from skysieve.tails.debris.scene import StreamScene
 from skysieve.tails.debris.strands import NODE_DEG, nodes_between
 from skysieve.tails.stream.grown import GrownStream
 from skysieve.tails.stream.seeds import Seeds
@@ -183,14 +183,14 @@ class Grower:
             max(float(own.error_variance.max()), 1),
         )
 
-    def _scene(self, window: Bools, field: _Surroundings) -> tuple[Scene, Picks]:
+    def _scene(self, window: Bools, field: _Surroundings) -> tuple[StreamScene, Picks]:
         sieve = self._sieve(window, field)
         photometry = StreamPhotometry.learn(self.members, self.weights, field.diagram, self.seed)
         near = self.stars[self._within(self.places, window, self._corridor_deg)]
         picks = sieve.pick(near, photometry.ratio, self.sky, self.seed)[0]
-        return Scene.of(picks, self.sky, sieve, photometry, 0.0, field.density), picks
+        return StreamScene.of(picks, self.sky, sieve, photometry, 0.0, field.density), picks
 
-    def _forecast(self, scene: Scene, new: Bools, first: bool) -> float:
+    def _forecast(self, scene: StreamScene, new: Bools, first: bool) -> float:
         """Return the new stretches' log likelihood ratio, from a fit that has not seen them."""
         fit = self.fit.blurred()
         if first:
@@ -206,7 +206,7 @@ class Grower:
         each = (gains[:, runs == run].sum(axis=1) for run in range(1, count + 1))
         return float(sum(logsumexp(run, b=1 / len(run)) for run in each))
 
-    def _learn(self, scene: Scene, picks: Picks, blurred: bool) -> None:
+    def _learn(self, scene: StreamScene, picks: Picks, blurred: bool) -> None:
         if blurred:
             self.fit = improve(self.fit.blurred(), scene, growing=True)
         self.fit = improve(replace(self.fit, blur=None), scene, growing=blurred)

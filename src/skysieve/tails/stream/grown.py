@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 from skysieve.arrays import Floats
 from skysieve.catalog.stars import Stars
-from skysieve.tails.debris.fitter import Fit
+from skysieve.tails.debris.fitter import StreamFit
 from skysieve.tails.debris.picks import Sieve
 from skysieve.tails.tail import SeedReport
 
 
 @dataclass(frozen=True)
 class GrownStream:
-    fit: Fit
+    fit: StreamFit
     sieve: Sieve
     field_density: Floats
     log_bayes: float

@@ -7,7 +7,7 @@ import numpy as np
 from skysieve.arrays import Bools, Floats
 from skysieve.sky.frame import StreamFrame
 from skysieve.tails.astrometry.measurements import AstrometricStars
-from skysieve.tails.debris.fitter import Fit
+from skysieve.tails.debris.fitter import StreamFit
 from skysieve.tails.debris.freedom import Freedom, Freedoms
 from skysieve.tails.debris.strands import Strands, Warp
 
@@ -69,7 +69,7 @@ def seeds_frame(vectors: Floats, rng: np.random.Generator) -> StreamFrame:
     )
 
 
-def sprout(seeds: AstrometricStars, frame: StreamFrame, phi1: Floats) -> tuple[Fit, Bools]:
+def sprout(seeds: AstrometricStars, frame: StreamFrame, phi1: Floats) -> tuple[StreamFit, Bools]:
     """Return a fit whose prior holds the right seeds, and which those are. They are `in_frame`."""
     moving = seeds.known[2]
     motion = np.median(seeds.values[2:4, moving], axis=1) if moving.any() else np.zeros(2)
@@ -78,7 +78,7 @@ def sprout(seeds: AstrometricStars, frame: StreamFrame, phi1: Floats) -> tuple[F
     )
     guide = ribbon.with_wings(_WING_SHARE, _WING_WIDTH)
     freedoms = stream_freedoms(float(np.hypot(*motion)), bool(seeds.has_errors.mean() > 0.5))
-    fit = Fit.start(guide, freedoms)
+    fit = StreamFit.start(guide, freedoms)
 
     along, across = frame.from_sky(seeds.ra, seeds.dec)
     functions = [Warp._fields.index(name) for name in ("across", "motion1", "motion2")]
