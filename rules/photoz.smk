@@ -51,7 +51,7 @@ step = Step(
     WORKSHOP,
     "describe_galaxies",
     GALAXIES,
-    [*GALAXY_READING["predict"], "photoz.cuts"],
+    [*GALAXY_READING["predict"], "photoz.cuts", "photoz.magnitudes"],
     files=sum(GALAXY_FILES.values(), PLAN.saved_model),
     values={"catalogs": PLAN.galaxies, "model": PLAN.saved_model},
 )
@@ -123,7 +123,7 @@ step = Step(
     WORKSHOP,
     "write_redshifts",
     ESTIMATOR,
-    GALAXY_READING[ESTIMATED],
+    [*GALAXY_READING[ESTIMATED], "photoz.bins", "photoz.cuts", "seed"],
     lambda wildcards: PHOTOZ_METHODS[wildcards.method].modules("model"),
     [*GALAXY_FILES[ESTIMATED], *PLAN.saved_model],
     {"catalogs": {ESTIMATED: PLAN.galaxies[ESTIMATED]}, "model": PLAN.saved_model},
@@ -131,7 +131,7 @@ step = Step(
 
 
 rule write_redshifts:
-    """Estimate `predict`, or else write the training galaxies' held-out estimates."""
+    """Estimate `predict`, or else the training galaxies, with their support and their n(z)."""
     input:
         step.inputs,
         **{ESTIMATED: SIMULATED_GALAXIES[ESTIMATED]},
@@ -140,6 +140,7 @@ rule write_redshifts:
         redshifts=f"{ESTIMATOR}/redshifts.parquet",
         distributions=f"{ESTIMATOR}/distributions.fits",
         counts=f"{ESTIMATOR}/redshifts.json",
+        nz=f"{ESTIMATOR}/nz.ecsv",
         metrics=[] if PHOTOZ.training else f"{ESTIMATOR}/metrics.json",
     log:
         step.log,
@@ -176,6 +177,7 @@ rule plot_redshifts:
         step.inputs,
         metrics=f"{ESTIMATOR}/metrics.json",
         counts=rules.write_redshifts.output.counts,
+        nz=rules.write_redshifts.output.nz,
         held_out=rules.train_redshifts.output.held_out if PHOTOZ.training else [],
     output:
         captions=f"{ESTIMATOR}/figures/captions.json",

@@ -21,7 +21,8 @@ from skysieve.photoz.catalogs import galaxy_files, open_galaxies
 from skysieve.photoz.estimates import Estimates
 from skysieve.photoz.methods import METHODS
 from skysieve.photoz.model_file import SavedModel
-from skysieve.photoz.output.redshifts import estimate_in_chunks, held_out_chunks, redshift_table
+from skysieve.photoz.output.redshifts import redshift_table
+from skysieve.photoz.prediction import Prediction
 from skysieve.photoz.training import train_method
 from skysieve.storage import plain, read_json
 from skysieve.tails.analysis import analyse_target
@@ -56,6 +57,10 @@ class RedshiftsAnswer:
     """As metrics.json."""
     model: SavedModel
     """Its `save` writes a file that `photoz.model` takes."""
+    summary: dict[str, Any]
+    """As redshifts.json: the `expected` accuracy, the `measured` one, and the counts of flags."""
+    nz: Table
+    """As nz.ecsv."""
 
 
 def _as_files(catalog: Catalog, file: Path) -> list[str]:
@@ -119,7 +124,7 @@ def find_tails(
 
 
 def estimate_redshifts(
-    training: Catalog,
+    training: Catalog | None,
     predict: Catalog | None = None,
     *,
     method: str = "mixture",
@@ -130,25 +135,40 @@ def estimate_redshifts(
     """Train, and estimate `predict`. Other keywords are the keys under `photoz`.
 
     Without `predict`, each training galaxy is estimated by networks that did not train on it.
+    To use a saved model, give None for `training`, and its path as `model`.
     """
     with TemporaryDirectory() as scratch, threadpool_limits(1):
         given = {"training": training, "predict": predict}
         paths = {k: _as_files(c, Path(scratch, k)) for k, c in given.items() if c is not None}
+        if isinstance(settings.get("model"), PathLike):
+            settings["model"] = fspath(settings["model"])
         photoz = _config("photoz", method, seed, **paths, **settings).photoz
         assert photoz is not None
-        catalogs = {key: open_galaxies(key, galaxy_files(key, photoz)[0], photoz) for key in paths}
-        trained = train_method(method, catalogs["training"], photoz, seed, threads)
-        if predict is None:
-            chunks = list(held_out_chunks(trained.held_out, catalogs["training"]))
-        else:
-            chunks = list(estimate_in_chunks(trained.model, catalogs["predict"], threads))
+        saved = SavedModel.load(photoz.model, method) if photoz.model else None
+        bands, held_out = saved.model.inputs.bands if saved else (), None
+        catalogs = {k: open_galaxies(k, galaxy_files(k, photoz)[0], photoz, bands) for k in paths}
+        if saved is None:
+            trained = train_method(method, catalogs["training"], photoz, seed, threads)
+            saved = SavedModel(trained.model, plain(trained.metrics | {"simulated": False}))
+            held_out = trained.held_out if predict is None else None
+        prediction = Prediction(
+            saved.model,
+            catalogs["training" if predict is None else "predict"],
+            held_out,
+            bins=photoz.bins,
+            cuts=photoz.cuts,
+            seed=seed,
+            threads=threads,
+        )
+        chunks = list(prediction)
     rows = pa.concat_tables(redshift_table(*chunk, METHODS[method].soft_types) for chunk in chunks)
     # With a blank among them, pandas would turn the identifiers into floats.
     exact = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
-    metrics = plain(trained.metrics | {"simulated": False})
     return RedshiftsAnswer(
         rows.to_pandas(types_mapper=exact.get if rows["id"].null_count else None),
         Estimates.concatenate([estimates for _, estimates in chunks]).quantiles,
-        metrics,
-        SavedModel(trained.model, metrics),
+        saved.metrics,
+        saved,
+        plain(prediction.summary() | {"simulated": False}),
+        prediction.distributions().table(),
     )

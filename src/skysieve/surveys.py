@@ -11,6 +11,8 @@ from math import inf
 
 # The bands that a file is searched for unless it is from a survey with others.
 UGRIZY = ("u", "g", "r", "i", "z", "y")
+# The bands that galaxies gain beside optical ones, where a file has them.
+INFRARED_BANDS = ("Y", "J", "H", "K", "W1", "W2")
 # The range in r of Zou et al. (2009). SDSS saturates at its bright end.
 SDSS_LIMITS = (14.0, 22.0)
 NO_LIMITS = (-inf, inf)
@@ -48,8 +50,6 @@ class KnownSurvey:
     flux_unit: str | None = None
     flux_names: str = ""
     """Matches a flux, or its weight or transmission, that is known by name to be in that unit."""
-    galaxy_bands: tuple[str, ...] = ()
-    """Another survey's bands that its files hold, for galaxies."""
     extended_kind: str = "exp"
     """The kind of magnitude that is brighter than the PSF's for a galaxy."""
     quality: tuple[QualityCut, ...] = ()
@@ -171,7 +171,6 @@ SURVEYS = {
         private_names={"objid": None},  # It starts again in each brick.
         flux_unit="nanomaggy",
         flux_names=r"(dered_flux|flux_ivar|mw_transmission)_(.|w\d)",
-        galaxy_bands=("W1", "W2"),
         # Bright stars, bad pixels in g, r and z, and large galaxies. Not 13, which masks clusters.
         quality=(QualityCut("mask_bits", "masked in {}", unset_bits=(1, 5, 6, 7, 12)),),
         limits=DEEP_LIMITS,

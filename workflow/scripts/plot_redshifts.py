@@ -1,3 +1,5 @@
+from astropy.table import Table
+
 from skysieve.photoz.evaluation import HeldOut
 from skysieve.plots.photoz.figures import redshift_figures
 from skysieve.plots.style import save_figures
@@ -7,6 +9,6 @@ from skysieve.workflow.job import run_job
 with run_job(globals()) as job:
     metrics, counts = read_json(job.input.metrics), read_json(job.input.counts)
     held_out = HeldOut.load(job.input.held_out) if job.input.held_out else None
-    figures = redshift_figures(metrics, counts, held_out)
+    figures = redshift_figures(metrics, counts, Table.read(job.input.nz), held_out)
     simulated = metrics.get("simulated") or counts["simulated"]
     save_figures(figures, job.folder / "figures", job.config.plots, simulated)

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
 import numpy as np
@@ -28,10 +28,12 @@ from skysieve.catalog.columns.source_types import (
 )
 from skysieve.catalog.files import describe_file
 from skysieve.catalog.photometry.magnitudes import Magnitudes, is_placeholder, within
+from skysieve.catalog.photometry.non_detections import read_non_detections
 from skysieve.catalog.photometry.reddening import Reddening, dereddening_note, find_reddening
 from skysieve.config.catalog import Columns, PhotometrySettings
 from skysieve.errors import InputError
 from skysieve.storage import PathLike
+from skysieve.surveys import INFRARED_BANDS
 
 # Blueshifts reach -0.002. Placeholders (-1, -9999, 9.99) lie outside these limits.
 VALID_REDSHIFTS = (-0.02, 8.0)
@@ -41,6 +43,7 @@ _TO_DEREDDEN = ("model", "plain", "cmodel", "auto", "petrosian", "sof", "gaap", 
 _CELLS_PER_DEG = 97
 _ENOUGH_REPEATS = 1000
 _SPECTRAL_ROLES = ("redshift", "z_confidence", "z_warning")
+_BY_KIND = ("mags", "errors", "limits", "signals")
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,11 @@ class Galaxies:
     """False where the class or type column names something else."""
     ra: Floats | None = None
     dec: Floats | None = None
+    limits: Mapping[str, Floats] = field(default_factory=dict)
+    """As `mags`: the 1-sigma limit where a band is too faint, and infinity if that is unknown."""
+    signals: Mapping[str, Floats] = field(default_factory=dict)
+    """The flux in sigmas, wherever there is a limit."""
+    weight: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.object_key)
@@ -102,6 +110,8 @@ class _GalaxyFile(ReadingPlan):
     reddening: Reddening | None
     type_role: str | None
     for_training: bool
+    dereddening: str
+    """The one of `notes` that says what was done about extinction."""
 
     def read(self, rows: Rows) -> dict[str, Any]:
         """Return the fields of `Galaxies` that this file has, but for those of identity."""
@@ -110,12 +120,20 @@ class _GalaxyFile(ReadingPlan):
             return np.stack([read(rows, *kind, band) for band in self.bands], axis=1)
 
         mags = {kind: by_band(self.magnitudes.read, kind) for kind in self.kinds}
+        optical = [band for band in self.bands if band not in INFRARED_BANDS] or self.bands
         errors = {
-            kind: by_band(self.magnitudes.read_errors, kind)
+            kind: by_band(self._read_errors, kind)
             for kind in self.kinds
-            if all(self.magnitudes.error_role(kind, band) for band in self.bands)
+            if all(self.magnitudes.error_role(kind, band) for band in optical)
         }
-        found: dict[str, Any] = {"mags": mags, "errors": errors}
+        faint = {
+            kind: np.stack(
+                [read_non_detections(self.magnitudes, rows, kind, band) for band in self.bands], -1
+            )
+            for kind in self.kinds
+        }
+        limits, signals = ({kind: pair[part] for kind, pair in faint.items()} for part in (0, 1))
+        found: dict[str, Any] = dict(zip(_BY_KIND, (mags, errors, limits, signals), strict=True))
         if self.reddening:
             found["extinction"] = by_band(self.reddening.extinction)
         self._sort_out_dereddened(found)
@@ -130,22 +148,29 @@ class _GalaxyFile(ReadingPlan):
             derived = ("dereddened", observed, -found["extinction"])
         if derived:
             kind, origin, shift = derived
-            mags[kind] = mags[origin] + shift
+            mags[kind], limits[kind] = mags[origin] + shift, limits[origin] + shift
+            signals[kind] = signals[origin]
             errors |= {kind: errors[origin]} if origin in errors else {}
         return found | self._read_properties(rows)
 
+    def _read_errors(self, rows: Rows, kind: str, band: str) -> Floats:
+        if self.magnitudes.error_role(kind, band):
+            return self.magnitudes.read_errors(rows, kind, band)
+        return np.full(len(rows), np.nan, np.float32)
+
     def _sort_out_dereddened(self, found: dict[str, Any]) -> None:
         """Leave corrected magnitudes under "dereddened" alone, whichever roles they were given."""
-        mags, errors = found["mags"], found["errors"]
+        mags = found["mags"]
         for rank, kind in enumerate(kind for kind in _TO_DEREDDEN if kind in self.kinds):
             corrected = [self.magnitudes.came_dereddened(kind, band) for band in self.bands]
             if all(corrected):
                 is_best = "dereddened" not in mags and not rank
-                for values in (mags, errors):
+                for values in (found[name] for name in _BY_KIND):
                     if (moved := values.pop(kind, None)) is not None and is_best:
                         values["dereddened"] = moved
             elif any(corrected) and self.reddening:
-                mags[kind] = mags[kind] + np.where(corrected, found["extinction"], np.float32(0))
+                for values in (mags, found["limits"]):
+                    values[kind] = values[kind] + np.where(corrected, found["extinction"], 0)
 
     def _numbers(self, rows: Rows, role: str) -> Floats:
         if self.for_training or role not in _SPECTRAL_ROLES:
@@ -167,12 +192,22 @@ class _GalaxyFile(ReadingPlan):
         if "redshift" in self.file.roles:
             stated = self._numbers(rows, "redshift").astype(float)
             found["redshift"] = np.where(np.isnan(within(stated, *VALID_REDSHIFTS)), np.nan, stated)
+        if self.for_training and "weight" in self.file.roles.chosen:
+            found["weight"] = _read_weights(rows)
         if self.type_role:
             labels = {"", *galaxy_labels(self.type_role)}
             found["is_galaxy"] = has_label(rows, self.type_role, labels)
         if positions := read_positions(rows):
             found["ra"], found["dec"] = positions
         return found
+
+
+def _read_weights(rows: Rows) -> Floats:
+    weights = rows.numbers("weight").astype(float)
+    if (bad := (weights < 0) | np.isinf(weights)).any():
+        fix = "Leave the cell empty, or write 0, to keep a galaxy out of training."
+        raise rows.refuse("weight", bad, "negative or infinite", fix)
+    return weights
 
 
 def _check_redshifts(sample: Rows) -> None:
@@ -187,15 +222,35 @@ def _check_redshifts(sample: Rows) -> None:
         raise sample.refuse("redshift", high, "too large for a redshift", fix)
 
 
-def _kinds_and_bands(magnitudes: Magnitudes) -> tuple[list[str], tuple[str, ...]]:
+def _holds_magnitudes(magnitudes: Magnitudes, sample: Rows, kind: str, band: str) -> bool:
+    """A column named K or H may be anything, and nobody asked for it."""
+    used = dict(sample.file.used)
+    try:
+        magnitudes.check(sample, kind, band)
+        return True
+    except InputError:
+        if magnitudes.role(kind, band) in sample.file.roles.chosen:
+            raise
+        return False
+    finally:
+        sample.file.used.clear()
+        sample.file.used.update(used)
+
+
+def _kinds_and_bands(magnitudes: Magnitudes, sample: Rows) -> tuple[list[str], tuple[str, ...]]:
     """Return the most bands that a kind has, and the kinds that have them all."""
     survey, asked = magnitudes.file.survey, magnitudes.settings.bands
     # Another survey's bands are added only where that costs no kind of magnitude.
-    optional = set(survey.galaxy_bands if survey and not asked else ())
+    own = survey.bands if survey else ()
+    optional = set() if asked else set(INFRARED_BANDS) - set(own)
     found = {kind: set(magnitudes.bands(kind)) for kind in magnitudes.require_kinds()}
     most = max((bands - optional for bands in found.values()), key=len)
     kinds = [kind for kind, bands in found.items() if most <= bands]
-    shared = most | optional.intersection(*(found[kind] for kind in kinds))
+    shared = most | {
+        band
+        for band in optional.intersection(*(found[kind] for kind in kinds))
+        if all(_holds_magnitudes(magnitudes, sample, kind, band) for kind in kinds)
+    }
     bands = tuple(band for band in magnitudes.file.bands if band in shared)
     magnitudes.require_bands(bands)
     return kinds, bands
@@ -206,7 +261,7 @@ def _plan(sample: Rows, photometry: PhotometrySettings, for_training: bool) -> _
     magnitudes = Magnitudes(file, photometry)
     if "redshift" in file.roles and for_training:
         _check_redshifts(sample)
-    kinds, bands = _kinds_and_bands(magnitudes)
+    kinds, bands = _kinds_and_bands(magnitudes, sample)
     for kind in kinds:
         for band in bands:
             magnitudes.check(sample, kind, band)
@@ -214,19 +269,15 @@ def _plan(sample: Rows, photometry: PhotometrySettings, for_training: bool) -> _
     for kind in () if reddening else kinds:
         magnitudes.require_one_state(kind, bands)
     best = next(kind for kind in ("dereddened", *_TO_DEREDDEN) if kind in kinds)
-    notes = [
-        file.survey_note(),
-        *magnitudes.unit_notes(kinds, bands),
-        dereddening_note(magnitudes, magnitudes.all_dereddened(best, bands), reddening),
-    ]
+    dereddening = dereddening_note(magnitudes, magnitudes.all_dereddened(best, bands), reddening)
+    notes = [file.survey_note(), *magnitudes.unit_notes(kinds, bands), dereddening]
     type_role = file.first_role("class", *TYPE_ROLES)
     if type_role and not is_understood(sample, type_role):
         notes.append(f"`{file.roles[type_role]}` is in no known coding, so it was not used.")
         del file.used[type_role]
         type_role = None
-    return _GalaxyFile(
-        file, tuple(notes), magnitudes, bands, tuple(kinds), reddening, type_role, for_training
-    )
+    reading = (magnitudes, bands, tuple(kinds), reddening, type_role, for_training, dereddening)
+    return _GalaxyFile(file, tuple(notes), *reading)
 
 
 class GalaxyCatalog:
@@ -245,8 +296,10 @@ class GalaxyCatalog:
         photometry = photometry or PhotometrySettings()
         self._files: list[_GalaxyFile] = []
         contents, ids = [], []
+        # Only training galaxies have weights, though one `columns` may serve both catalogues.
+        columns = {k: v for k, v in (columns or {}).items() if for_training or k != "weight"}
         for path in paths:
-            sample = open_catalog(path, columns or {}, photometry, of_galaxies=True)
+            sample = open_catalog(path, columns, photometry, of_galaxies=True)
             self._files.append(_plan(sample, photometry, for_training))
             contents.append(self._files[-1].read(sample.take(np.arange(0))))
             ids.append(read_ids(sample))
@@ -263,7 +316,7 @@ class GalaxyCatalog:
                     f"{', '.join(other.bands)}. Choose what they share with `photometry.bands`."
                 )
         self._error_kinds = [k for k in self.kinds if all(k in c["errors"] for c in contents)]
-        self._optional = {name for content in contents for name in content} - {"mags", "errors"}
+        self._optional = {name for content in contents for name in content} - set(_BY_KIND)
         self.has_redshifts = "redshift" in self._optional
         self._id_type = common_id_type(ids)
         self._ids_repeat: bool | None = None
@@ -277,14 +330,25 @@ class GalaxyCatalog:
     def notes(self) -> list[str]:
         return merged_notes(self._files, self._id_type)
 
-    def describe(self) -> dict[str, Any]:
-        """Return `bands`, `kinds`, `mapping`, `notes` and `files` (with checksums) for JSON."""
+    def describe(self, observed_kind: str | None = None) -> dict[str, Any]:
+        """Return `bands`, `kinds`, `mapping`, `notes` and `files` (with checksums) for JSON.
+
+        `observed_kind` is the kind of magnitude in use, if it is used without dereddening.
+        """
         files = [describe_file(part.file.path) for part in self._files]
         # The notes name the lines of a text file that are left out, once it has been read through.
         for file in (part.file for part in self._files if part.file.table.untyped):
             deque(file.stream(file.names[:1]), maxlen=0)
         names = ("bands", "kinds", "mapping", "notes")
-        return {name: getattr(self, name) for name in names} | {"files": files}
+        described = {name: getattr(self, name) for name in names} | {"files": files}
+        if observed_kind and "dereddened" in self.kinds:
+            untrue = {part.dereddening for part in self._files}
+            described["notes"] = [
+                *(note for note in self.notes if not any(map(note.endswith, untrue))),
+                f"No dereddening was applied: the model takes {observed_kind} magnitudes as they "
+                "were observed.",
+            ]
+        return described
 
     def _survey_ids(self) -> None:
         """Read the identifiers ahead, since one late value can change the type of them all."""
@@ -323,8 +387,9 @@ class GalaxyCatalog:
             raise InputError(f"{listing([p.file.path for p in self._files], 3)} holds no rows.")
 
     def _galaxies(self, rows: Rows, found: dict[str, Any], start: int) -> Galaxies:
-        found["mags"] = {kind: found["mags"][kind] for kind in self.kinds}
-        found["errors"] = {kind: found["errors"][kind] for kind in self._error_kinds}
+        for name in _BY_KIND:
+            kinds = self._error_kinds if name == "errors" else self.kinds
+            found[name] = {kind: found[name][kind] for kind in kinds}
         absent = {
             "is_galaxy": np.ones(len(rows), bool),
             "z_warning": np.zeros(len(rows)),

@@ -4,13 +4,19 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from skysieve.config.base import HiddenLayers, Section
+from skysieve.config.base import RISING, HiddenLayers, Section
 from skysieve.config.catalog import Columns, MagnitudeKind, PhotometrySettings
 from skysieve.config.sources import BY_KIND, SIMULATED, Archive, Files, listed
 
 MAX_TRAINING_GALAXIES = 2_000_000
+MAX_REDSHIFT_BINS = 50
 
 PhotozMethod = Literal["mixture", "paper"]
+BinEdges = Annotated[
+    tuple[Annotated[float, Field(ge=0, le=20)], ...],
+    Field(min_length=2, max_length=MAX_REDSHIFT_BINS + 1),
+    RISING,
+]
 
 
 class SimulatedGalaxies(Section):
@@ -24,7 +30,7 @@ GalaxySource = Annotated[Files | Archive | Annotated[SimulatedGalaxies, SIMULATE
 
 
 class GalaxyCuts(Section):
-    """Cuts on the training galaxies of every method. `predict` is never cut."""
+    """Which spectra are trained on, and scored against. No row of `predict` is left out."""
 
     min_confidence: float = Field(0.95, ge=0, lt=1)
     """Keep spectra with a redshift confidence above this, where that column exists."""
@@ -38,13 +44,13 @@ class MixtureSettings(Section):
     repeats: int = Field(4, ge=1, le=10)
     """How often the folds are drawn. The ensemble holds `folds` times this many networks."""
     hidden_layers: HiddenLayers | None = None
-    """Neurons in each hidden layer. Default: from the number of galaxies; 16-12-10 for 26,000."""
-    components: int = Field(3, ge=1, le=8)
+    """Neurons in each hidden layer. Default: from the number of galaxies; 48-48-48 from 10,000."""
+    components: int = Field(4, ge=1, le=8)
     """Logistic components in each network's redshift distribution."""
-    max_epochs: int = Field(50, ge=1, le=1000)
-    """The most Levenberg-Marquardt steps for one network."""
+    max_epochs: int = Field(80, ge=1, le=1000)
+    """The most passes that one network makes over its galaxies. A large set needs fewer."""
     use_errors: bool = True
-    """Use magnitude errors, where they exist. Turn off if `predict` is of another depth."""
+    """Use magnitude errors, where they exist. Turn off if they get `predict` flagged."""
     use_sizes: bool = True
     """Use the Petrosian radii, where they exist."""
 
@@ -89,11 +95,13 @@ class PhotozSettings(Section):
     )
     """The methods to run. The first one leads the report."""
     columns: Columns = Field(default_factory=dict)
-    """Role to column name, where recognition needs help."""
+    """Role to column name, where recognition needs help. `weight` names the training weights."""
     predict_columns: Columns | None = None
     """As `columns`, for a `predict` catalogue whose names differ. Default: `columns`."""
     magnitudes: MagnitudeKind | None = None
     """The kind of magnitude to train on. Default: dereddened, or else the best kind at hand."""
+    bins: Annotated[int, Field(ge=1, le=MAX_REDSHIFT_BINS)] | BinEdges | None = None
+    """Tomographic bins for `nz.ecsv`: their edges in `z_phot`, or how many equally full ones."""
     photometry: PhotometrySettings = Field(default_factory=PhotometrySettings)
     cuts: GalaxyCuts = Field(default_factory=GalaxyCuts)
     mixture: MixtureSettings = Field(default_factory=MixtureSettings)

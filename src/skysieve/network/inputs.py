@@ -8,6 +8,9 @@ import numpy as np
 
 from skysieve.arrays import Bools, Floats, Ints
 
+_SQUASH_SPREADS = 5
+_FILLING_ROUNDS = 3
+
 
 @dataclass(frozen=True)
 class Scaling:
@@ -40,6 +43,12 @@ class Scaling:
         return scaled
 
 
+def squash(scaled: Floats) -> Floats:
+    """Keep wild values distinct from ordinary ones, yet unable to saturate every neuron."""
+    squashed: Floats = _SQUASH_SPREADS * np.arcsinh(scaled / _SQUASH_SPREADS)
+    return squashed
+
+
 def missing_patterns(values: Floats) -> Iterator[tuple[Bools, Ints]]:
     """Yield each set of known columns that occurs in (rows, columns), and the rows that have it."""
     known = np.isfinite(values)
@@ -65,6 +74,14 @@ class Imputer:
         """Measure (rows, columns), which must be finite. `completions` needs a least variance."""
         covariance = np.cov(values.T) + least_variance * np.eye(values.shape[1])
         return cls(values.mean(axis=0, dtype=np.float64), covariance)
+
+    @classmethod
+    def fit_with_gaps(cls, values: Floats, least_variance: float) -> Self:
+        """As `fit`, for rows of which few are whole, by filling their gaps and fitting in turn."""
+        filled = np.where(np.isnan(values), np.nanmean(values, axis=0), values)
+        for _ in range(_FILLING_ROUNDS):
+            filled = cls.fit(filled, least_variance).filled(values)
+        return cls.fit(filled, least_variance)
 
     def _regressions(self, values: Floats) -> Iterator[tuple[Bools, Ints, Floats]]:
         """Yield each pattern with gaps, its rows, and the slopes from its known columns to them."""

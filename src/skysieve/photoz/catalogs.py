@@ -1,12 +1,14 @@
 """The two catalogues of a config, `training` and `predict`."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from skysieve.catalog.archives.planning import DownloadPlan, plan_download
 from skysieve.catalog.files import catalog_files
 from skysieve.config.archives import ArchiveSource
 from skysieve.config.photoz import PhotozSettings
+from skysieve.errors import InputError
 
 if TYPE_CHECKING:
     from skysieve.catalog.galaxies import GalaxyCatalog
@@ -27,8 +29,25 @@ def columns_key(key: str, settings: PhotozSettings) -> str:
     return "predict_columns" if own else "columns"
 
 
-def open_galaxies(key: str, files: Sequence[str], settings: PhotozSettings) -> "GalaxyCatalog":
+def open_galaxies(
+    key: str, files: Sequence[str], settings: PhotozSettings, bands: tuple[str, ...] = ()
+) -> "GalaxyCatalog":
+    """`bands` are those of a saved model, which are looked for if the usual ones lack any."""
     from skysieve.catalog.galaxies import GalaxyCatalog  # Snakemake starts sooner without it.
 
-    columns = getattr(settings, columns_key(key, settings))
-    return GalaxyCatalog(files, columns, settings.photometry, for_training=key == "training")
+    def opened(**changes: tuple[str, ...]) -> GalaxyCatalog:
+        photometry = settings.photometry.model_copy(update=changes)
+        columns = getattr(settings, columns_key(key, settings))
+        return GalaxyCatalog(files, columns, photometry, for_training=key == "training")
+
+    if not bands or settings.photometry.bands:
+        return opened()
+    try:
+        catalog = opened()
+    except InputError:
+        return opened(bands=bands)
+    if not set(bands) <= set(catalog.bands):
+        # If this fails too, the model itself says which band is absent.
+        with suppress(InputError):
+            return opened(bands=bands)
+    return catalog

@@ -22,6 +22,7 @@ _NODES = (0.45 * np.sinh(np.linspace(-4, 4, 32))).astype(np.float32)
 _MOST_BETWEEN_NODES, _MOST_REFINEMENTS = 0.1, 3
 _CACHED_VALUES, _BLOCK_ROWS = 60_000, 8192
 _FEWEST_TO_CALIBRATE = 50
+_NEGLIGIBLE = 1e-5
 
 
 def _logit(levels: Floats) -> Floats:
@@ -93,6 +94,12 @@ def mixture_quantiles(weights: Floats, centres: Floats, widths: Floats) -> Float
     mean = sum(weights * centres)
     variance = sum(weights * (np.square(centres - mean) + _LOGISTIC_VARIANCE * np.square(widths)))
     nodes, mixtures = mean + np.sqrt(variance) * _NODES[:, np.newaxis], (weights, centres, widths)
+    # A faint peak can lie beyond those nodes, and its quantiles would pile up on the last one.
+    reach = widths * np.log(np.maximum(weights, _NEGLIGIBLE) / _NEGLIGIBLE)
+    places = np.where(weights > _NEGLIGIBLE, centres, mean)
+    lowest = np.minimum((places - reach).min(axis=0), 2 * nodes[0] - nodes[1])
+    highest = np.maximum((places + reach).max(axis=0), 2 * nodes[-1] - nodes[-2])
+    nodes = np.vstack([lowest, nodes, highest])
     return _invert(nodes, _cumulative(nodes, *mixtures), mixtures, _MOST_REFINEMENTS)
 
 
@@ -132,10 +139,21 @@ def densities(quantiles: Floats) -> Floats:
     return density
 
 
+def probability_below(quantiles: Floats, redshifts: Floats) -> Floats:
+    """Return the cumulative distribution at (galaxies, redshifts)."""
+    return np.clip(
+        _interpolate(redshifts, quantiles, np.broadcast_to(LEVELS, quantiles.shape)), 0, 1
+    )
+
+
+def quantiles_at(quantiles: Floats, levels: Floats) -> Floats:
+    """Return the quantiles at other (galaxies, levels)."""
+    return _interpolate(levels, LEVELS, quantiles)
+
+
 def pit(quantiles: Floats, truth: Floats) -> Floats:
     """Return the probability integral transform: the probability below the true value."""
-    levels = np.broadcast_to(LEVELS, quantiles.shape)
-    return np.clip(_interpolate(truth[:, np.newaxis], quantiles, levels)[:, 0], 0, 1)
+    return probability_below(quantiles, truth[:, np.newaxis])[:, 0]
 
 
 def cde_losses(quantiles: Floats, truth: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """What a method says about each galaxy."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 from enum import IntFlag
 from typing import Any, Self
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from skysieve.arrays import Bools, Floats, Ints
 from skysieve.photoz.distributions import interval
+from skysieve.photoz.points import ODDS_LIMIT, is_ambiguous, mode, probability_near
 
 REDSHIFT_EDGES = np.linspace(0, 8, 1601)
 """The bins in which a catalogue's estimates are counted."""
@@ -21,13 +22,17 @@ class Flag(IntFlag):
     OUT_OF_RANGE = 2
     NO_ESTIMATE = 4
     NOT_A_GALAXY = 8
+    UNSUPPORTED = 16
+    AMBIGUOUS = 32
 
 
 FLAG_MEANINGS = {
     Flag.MISSING_INPUT: "a magnitude, error or radius that the model uses is missing",
     Flag.OUT_OF_RANGE: "an input lies outside the range of the training set",
     Flag.NO_ESTIMATE: "no redshift is given",
-    Flag.NOT_A_GALAXY: "the catalogue classes the object as a star or quasar",
+    Flag.NOT_A_GALAXY: "the catalogue's class, or a redshift near 0, shows a star or quasar",
+    Flag.UNSUPPORTED: "too few training galaxies are like this one",
+    Flag.AMBIGUOUS: "z_phot lies between two peaks, or is more likely an outlier than not",
 }
 
 
@@ -40,13 +45,21 @@ class Estimates:
     p_early: Floats
     """The probability of the early type, or NaN. k-means gives only 0 or 1."""
     flag: Ints
+    support: Floats | None = None
+    """The training set's density over the catalogue's. Only a `Prediction` can tell it."""
 
     @classmethod
     def flagged(cls, z_phot: Floats, quantiles: Floats, p_early: Floats, *causes: Bools) -> Self:
         """`causes` are the rows with missing inputs, out of range, and that are not galaxies."""
         missing, outside, not_galaxy = causes
         absent = np.isnan(z_phot) | not_galaxy
-        bits = zip(Flag, (missing, outside, absent, not_galaxy), strict=True)
+        bits = {
+            Flag.MISSING_INPUT: missing,
+            Flag.OUT_OF_RANGE: outside,
+            Flag.NO_ESTIMATE: absent,
+            Flag.NOT_A_GALAXY: not_galaxy,
+            Flag.AMBIGUOUS: is_ambiguous(quantiles, z_phot) & ~absent,
+        }.items()
         return cls(
             np.where(absent, np.nan, z_phot).astype(np.float32),
             np.where(absent[:, np.newaxis], np.nan, quantiles).astype(np.float32, copy=False),
@@ -63,7 +76,10 @@ class Estimates:
         return type(self)(**{name: array[rows] for name, array in self.arrays().items()})
 
     def arrays(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: array for name, array in vars(self).items() if array is not None}
+
+    def untyped(self) -> Self:
+        return replace(self, p_early=np.full_like(self.p_early, np.nan))
 
     @property
     def early(self) -> Bools:
@@ -80,3 +96,12 @@ class Estimates:
     @property
     def z_high(self) -> Floats:
         return interval(self.quantiles, 68)[1]
+
+    @property
+    def z_mode(self) -> Floats:
+        return mode(self.quantiles)
+
+    @property
+    def odds(self) -> Floats:
+        near = probability_near(self.quantiles, self.z_phot[:, np.newaxis], ODDS_LIMIT)
+        return near[:, 0].astype(np.float32)

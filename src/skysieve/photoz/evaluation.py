@@ -7,7 +7,7 @@ import numpy as np
 
 from skysieve.arrays import Bools, Floats
 from skysieve.photoz.estimates import Estimates
-from skysieve.photoz.metrics import all_metrics, equal_bins
+from skysieve.photoz.metrics import Outcomes, equal_bins, redshift_bins
 from skysieve.storage import Record
 
 U_R_CUT = 2.22
@@ -33,21 +33,20 @@ class HeldOut(Record):
     def metrics(self) -> dict[str, Any]:
         estimates, z_spec = self.estimates[self.tested], self.z_spec[self.tested]
 
-        def of(rows: Any) -> dict[str, Any]:
-            return all_metrics(estimates.z_phot[rows], estimates.quantiles[rows], z_spec[rows])
+        outcomes = Outcomes.of(estimates.z_phot, estimates.quantiles, z_spec)
 
         def by_name(**groups: Bools) -> dict[str, Any]:
-            return {name: of(rows) for name, rows in groups.items() if rows.any()}
+            return {name: outcomes[rows].metrics() for name, rows in groups.items() if rows.any()}
 
-        def by_bin(values: Floats) -> list[dict[str, Any]]:
-            return [limits | of(rows) for limits, rows in equal_bins(values)]
+        def by_bin(bins: list[tuple[dict[str, float], Bools]]) -> list[dict[str, Any]]:
+            return [limits | outcomes[rows].metrics() for limits, rows in bins]
 
-        return of(slice(None)) | {
+        return outcomes.metrics() | {
             "by_type": by_name(early=estimates.early, late=estimates.late),
             "by_flag": by_name(unflagged=estimates.flag == 0, flagged=estimates.flag != 0),
-            "by_magnitude": by_bin(self.magnitude[self.tested]),
-            "by_redshift": by_bin(z_spec),
-            "by_z_phot": by_bin(estimates.z_phot),
+            "by_magnitude": by_bin(equal_bins(self.magnitude[self.tested])),
+            "by_redshift": by_bin(redshift_bins(z_spec)),
+            "by_z_phot": by_bin(redshift_bins(estimates.z_phot)),
         }
 
 

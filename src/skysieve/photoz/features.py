@@ -1,16 +1,23 @@
 """Which measurements a model uses, and how they become the inputs of its networks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from skysieve.arrays import Floats
+from skysieve.catalog.galaxies import Galaxies
 from skysieve.catalog.stars import usual_reference_band
 from skysieve.errors import InputError
 from skysieve.photoz.measurements import RADII, Measurements, colours_of
+from skysieve.photoz.sample import measurements_of
+from skysieve.photoz.softening import Softening
 
 _SPOILED_MAG = 0.4
+# Fresh noise of this share of each error keeps a network from memorising its galaxies, and adds
+# only 4% to their scatter.
+_JITTER_SHARE, _MOST_JITTERED_ERROR_MAG, _JITTER_LOG_ERROR = 0.3, 0.5, 0.03
+_FEWEST_DETECTIONS = 20
 
 
 @dataclass(frozen=True)
@@ -28,13 +35,25 @@ class Inputs:
     """The indices of the bands whose errors are used."""
     radii: tuple[int, ...]
     """Indices into `RADII`."""
+    softening: Softening | None = None
+    """Without it, a band that is too faint counts as missing."""
+    deredden: bool = False
+    """Whether plain magnitudes are corrected, where a catalogue has extinction."""
 
     @classmethod
     def choose(
-        cls, measured: Measurements, reference_band: str | None, use_errors: bool, use_sizes: bool
+        cls,
+        measured: Measurements,
+        reference_band: str | None,
+        use_errors: bool,
+        use_sizes: bool,
+        use_faint: bool = False,
     ) -> Self:
-        """Use what most galaxies have, since one that lacks any input cannot be trained on."""
-        bands = tuple(measured.bands[index] for index in _known_columns(measured.mags, 0.5))
+        """Use what most galaxies have. With `use_faint`, a non-detection is a measurement too."""
+        detected = np.isfinite(measured.mags)
+        observed = detected | (use_faint & ~np.isnan(measured.limits))
+        usable = (observed.mean(axis=0) >= 0.5) & (detected.sum(axis=0) >= _FEWEST_DETECTIONS)
+        bands = tuple(measured.bands[index] for index in np.flatnonzero(usable))
         if len(bands) < 2:
             raise InputError(
                 f"Redshifts need colours, but most training galaxies have {measured.kind} "
@@ -47,10 +66,14 @@ class Inputs:
                 f"magnitude. Choose one of {', '.join(bands)}."
             )
         chosen = measured.in_bands(bands)
-        chosen = chosen[chosen.complete] if chosen.complete.any() else chosen
-        errors = _known_columns(_logs(chosen.errors), 0.8) if use_errors else ()
+        softening = Softening.of(chosen) if use_faint else None
+        # An error counts as absent only beside a magnitude that is there.
+        has_error = (
+            np.isfinite(_logs(chosen.errors)).sum(axis=0) >= 0.8 * detected.sum(axis=0)[usable]
+        )
+        errors = tuple(np.flatnonzero(has_error).tolist()) if use_errors else ()
         radii = _known_columns(_logs(chosen.radii_arcsec), 0.8) if use_sizes else ()
-        return cls(measured.kind, bands, reference_band, errors, radii)
+        return cls(measured.kind, bands, reference_band, errors, radii, softening)
 
     @property
     def names(self) -> list[str]:
@@ -61,8 +84,25 @@ class Inputs:
     def has_concentration(self) -> bool:
         return len(self.radii) == len(RADII)
 
+    def corrected(self, galaxies: Galaxies) -> Galaxies:
+        if not self.deredden or galaxies.extinction is None or self.kind not in galaxies.mags:
+            return galaxies
+        mags, limits = (
+            {
+                kind: values - galaxies.extinction
+                for kind, values in by_kind.items()
+                if kind == self.kind
+            }
+            for by_kind in (galaxies.mags, galaxies.limits)
+        )
+        return replace(galaxies, mags=mags, limits=limits)
+
+    def read(self, galaxies: Galaxies) -> Floats:
+        return self.values(measurements_of(self.corrected(galaxies), self.kind))
+
     def values(self, measurements: Measurements) -> Floats:
         chosen = measurements.in_bands(self.bands)
+        chosen = self.softening(chosen) if self.softening else chosen
         scales = np.hstack([chosen.errors[:, self.errors], chosen.radii_arcsec[:, self.radii]])
         return np.hstack([chosen.mags, _logs(scales)], dtype="f4")
 
@@ -89,6 +129,24 @@ class Inputs:
         variances, first = np.zeros_like(self.mags(values)), len(self.bands)
         variances[:, self.errors] = np.exp(2 * values[:, first : first + len(self.errors)])
         return variances[:, :-1] + variances[:, 1:]
+
+    def censored(self, values: Floats) -> Floats:
+        """Return copies with no flux below 1 sigma, which only some catalogues keep."""
+        censored = values.copy()
+        if self.softening:
+            np.minimum(self.mags(values), self.softening.one_sigma_mags, out=self.mags(censored))
+        return censored
+
+    def jitter(self, values: Floats, rng: np.random.Generator) -> Floats:
+        """Return copies with a little more noise, and errors from a slightly different depth."""
+        jittered, columns = (
+            values.copy(),
+            np.s_[:, len(self.bands) : len(self.bands) + len(self.errors)],
+        )
+        errors = np.minimum(np.exp(values[columns]), _MOST_JITTERED_ERROR_MAG)
+        jittered[:, self.errors] += _JITTER_SHARE * errors * rng.standard_normal(errors.shape, "f4")
+        jittered[columns] += _JITTER_LOG_ERROR * rng.standard_normal((len(values), 1), "f4")
+        return jittered
 
     def spoil(self, values: Floats, rng: np.random.Generator) -> Floats:
         """Return copies in which one band is wrong, as after a failed deblend or a cosmic ray."""

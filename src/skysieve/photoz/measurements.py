@@ -23,12 +23,16 @@ class Measurements:
     errors: Floats
     radii_arcsec: Floats
     """The columns are `RADII`."""
+    limits: Floats
+    """Where a band is too faint for a magnitude: its 1-sigma limit, or infinity if unknown."""
+    signals: Floats
+    """There, the flux in sigmas."""
 
     def __len__(self) -> int:
         return len(self.mags)
 
     def __getitem__(self, rows: Any) -> Self:
-        arrays = (self.mags, self.errors, self.radii_arcsec)
+        arrays = (self.mags, self.errors, self.radii_arcsec, self.limits, self.signals)
         return type(self)(self.kind, self.bands, *(array[rows] for array in arrays))
 
     @property
@@ -46,8 +50,9 @@ class Measurements:
                 "on a catalogue with the same bands."
             )
         columns = [self.bands.index(band) for band in bands]
-        mags, errors = self.mags[:, columns], self.errors[:, columns]
-        return replace(self, bands=tuple(bands), mags=mags, errors=errors)
+        names = ("mags", "errors", "limits", "signals")
+        chosen = {name: getattr(self, name)[:, columns] for name in names}
+        return replace(self, bands=tuple(bands), **chosen)
 
 
 def complete_rows(values: Floats) -> Bools:

@@ -19,6 +19,8 @@ class RedshiftMethod:
     """How many its training can use."""
     soft_types: bool
     """Whether it gives a probability of the early type."""
+    uses_faint: bool
+    """Whether it learns from non-detections."""
     report: str | None = None
     """A function from its metrics to a `Chapter`, whose parts join the shared ones."""
     remarks: str | None = None
@@ -40,6 +42,7 @@ METHODS = {
         "skysieve.photoz.mixture.model:MixtureModel",
         threads=4,
         soft_types=True,
+        uses_faint=True,
     ),
     "paper": RedshiftMethod(
         PaperNetworkSettings,
@@ -47,6 +50,7 @@ METHODS = {
         "skysieve.photoz.paper.model:ZhangModel",
         threads=1,
         soft_types=False,
+        uses_faint=False,
         report="skysieve.report.zhang2009:own_parts",
         remarks="skysieve.plots.zhang2009:REMARKS",
     ),

@@ -8,7 +8,8 @@ from skysieve.photoz.methods import METHODS
 from skysieve.photoz.trained import RedshiftModel
 from skysieve.storage import BundleFormat, PathLike
 
-_FORMAT = BundleFormat("photoz model", 1)
+# Version 2 only added fields, whose defaults make a model of version 1 answer as it always did.
+_FORMAT = BundleFormat("photoz model", 2)
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,8 @@ from skysieve.errors import InputError
 from skysieve.photoz.measurements import Measurements
 
 FEWEST_GALAXIES = 200
+# 600 km/s, which no star of the Milky Way's disc or halo exceeds by much.
+_STELLAR_REDSHIFT = 0.002
 # Best for colours first.
 _KINDS = ("dereddened", "model", "plain", "cmodel", "auto", "petrosian", "sof", "gaap", "psf")
 
@@ -53,16 +55,29 @@ def measurements_of(galaxies: Galaxies, kind: str) -> Measurements:
             "`predict_columns` if they are of that kind, or train with another `magnitudes`."
         )
     mags = galaxies.mags[kinds[kind]]
-    errors = galaxies.errors.get(kinds[kind], np.full_like(mags, np.nan))
+    errors, limits, signals = (
+        by_kind[kinds[kind]] if kinds[kind] in by_kind else np.full_like(mags, np.nan)
+        for by_kind in (galaxies.errors, galaxies.limits, galaxies.signals)
+    )
     radii = [
         np.full(len(mags), np.nan, np.float32) if radius is None else radius
         for radius in (galaxies.petro_r50, galaxies.petro_r90)
     ]
-    return Measurements(kind, galaxies.bands, mags, errors, np.column_stack(radii))
+    return Measurements(kind, galaxies.bands, mags, errors, np.column_stack(radii), limits, signals)
+
+
+def counts_as_dereddened(galaxies: Galaxies, wanted: str | None) -> bool:
+    """Plain magnitudes with no extinction beside them are taken to be corrected already."""
+    return wanted is None and choose_kind(galaxies, None) == "plain"
 
 
 def not_galaxies(galaxies: Galaxies) -> Bools:
-    return np.zeros(len(galaxies), bool) if galaxies.is_galaxy is None else ~galaxies.is_galaxy
+    if galaxies.is_galaxy is not None:
+        return ~galaxies.is_galaxy
+    if galaxies.redshift is None:
+        return np.zeros(len(galaxies), bool)
+    # Exactly 0 is how some catalogues write that there is no spectrum.
+    return (np.abs(galaxies.redshift) < _STELLAR_REDSHIFT) & (galaxies.redshift != 0)
 
 
 def gather_training(batches: Iterable[Galaxies]) -> Galaxies:
@@ -107,17 +122,29 @@ class Selection:
         return type(self)(self.object_keys, kept, removed)
 
 
-def good_spectra(galaxies: Galaxies, cuts: GalaxyCuts) -> Selection:
-    selection = Selection(galaxies.object_key, np.ones(len(galaxies), bool), {})
+def spectral_cuts(galaxies: Galaxies, cuts: GalaxyCuts) -> dict[str, Bools]:
+    """Return the rows that pass each cut, under the reason for failing it."""
+    passes = {}
     if galaxies.is_galaxy is not None:
-        selection = selection.cut("not a galaxy", galaxies.is_galaxy)
-    selection = selection.cut("no redshift above zero", redshifts_of(galaxies) > 0)
+        passes["not a galaxy"] = galaxies.is_galaxy
+    elif (stars := not_galaxies(galaxies)).any():
+        passes[f"a star, by its redshift within {_STELLAR_REDSHIFT} of zero"] = ~stars
+    passes["no redshift above zero"] = redshifts_of(galaxies) > 0
     # A blank confidence or warning says nothing against a spectrum.
     if galaxies.z_confidence is not None:
         reason = f"redshift confidence not above {cuts.min_confidence:g}"
-        selection = selection.cut(reason, ~(galaxies.z_confidence <= cuts.min_confidence))
+        passes[reason] = ~(galaxies.z_confidence <= cuts.min_confidence)
     if galaxies.z_warning is not None and cuts.drop_warnings:
-        selection = selection.cut("redshift warning", np.nan_to_num(galaxies.z_warning) == 0)
+        passes["redshift warning"] = np.nan_to_num(galaxies.z_warning) == 0
+    if galaxies.weight is not None:
+        passes["no weight above zero"] = galaxies.weight > 0
+    return passes
+
+
+def good_spectra(galaxies: Galaxies, cuts: GalaxyCuts) -> Selection:
+    selection = Selection(galaxies.object_key, np.ones(len(galaxies), bool), {})
+    for reason, passes in spectral_cuts(galaxies, cuts).items():
+        selection = selection.cut(reason, passes)
     if np.ptp(redshifts_of(galaxies)[selection.kept]) == 0:
         raise InputError("Every galaxy in photoz.training has the same redshift. Check `columns`.")
     return selection

@@ -1,12 +1,19 @@
 """Trains either method on a catalogue of galaxies with redshifts."""
 
 import logging
+from dataclasses import replace
 
 from skysieve.catalog.galaxies import Galaxies, GalaxyCatalog
 from skysieve.config.photoz import GalaxyCuts, MixtureSettings, PaperNetworkSettings, PhotozSettings
 from skysieve.photoz.features import Inputs
 from skysieve.photoz.methods import METHODS
-from skysieve.photoz.sample import choose_kind, gather_training, good_spectra, measurements_of
+from skysieve.photoz.sample import (
+    choose_kind,
+    counts_as_dereddened,
+    gather_training,
+    good_spectra,
+    measurements_of,
+)
 from skysieve.photoz.trained import Trained
 
 logger = logging.getLogger(__name__)
@@ -26,9 +33,10 @@ def train_model(
     settings = settings or MixtureSettings()
     spectra = good_spectra(galaxies, cuts or GalaxyCuts())
     measured = measurements_of(galaxies, choose_kind(galaxies, magnitudes))[spectra.kept]
-    use_errors = getattr(settings, "use_errors", False)
-    inputs = Inputs.choose(measured, reference_band, use_errors, settings.use_sizes)
     (method,) = (each for each in METHODS.values() if isinstance(settings, each.settings))
+    uses = (getattr(settings, "use_errors", False), settings.use_sizes, method.uses_faint)
+    inputs = Inputs.choose(measured, reference_band, *uses)
+    inputs = replace(inputs, deredden=counts_as_dereddened(galaxies, magnitudes))
     trained: Trained = method.load("trainer")(galaxies, inputs, spectra, settings, seed, threads)
     return trained
 

@@ -61,6 +61,7 @@ ALIASES: tuple[tuple[str, ...], ...] = (
     ("redshift", "redshift zsp z_spec spec_z spectroscopic_redshift"),
     ("z_confidence", "z_confidence zConf"),
     ("z_warning", "z_warning zwarn f_zsp"),
+    ("weight", "weight"),
     ("petro_r50", "petroR50_r", "petro_r50"),
     ("petro_r90", "petroR90_r", "petro_r90"),
     ("extinction_#", "extinction_# ext_# A_# #_extinction"),

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from skysieve.catalog.columns.aliases import meaning_of, split_unit
-from skysieve.surveys import SURVEYS, UGRIZY, KnownSurvey, matches
+from skysieve.surveys import INFRARED_BANDS, SURVEYS, UGRIZY, KnownSurvey, matches
 
 _IN_CAPITALS = re.compile(r"(e_|err_|mag_)?([UGRI])(_?mag|_?err|0)?")
 _SETS_OF_UGRIZY = [survey for survey in SURVEYS.values() if survey.is_ugrizy]
@@ -73,6 +73,17 @@ def survey_of(
     found = set(ugrizy.values())
     rival = set(_photometry([*names, *keys], others[0].bands).values())
     return usual if {"g", "r"} <= found and len(found) > len(rival) else others[0]
+
+
+def infrared_bands(bands: Sequence[str], names: Sequence[str]) -> tuple[str, ...]:
+    """Return the infrared bands that the names show, and that are redder than all of `bands`."""
+    found = set(_photometry(names, INFRARED_BANDS).values())
+    # Y is another spelling of y, unless the file has both.
+    of_y = _photometry(names, ("Y",))
+    if not any("Y" in name and name.replace("Y", "y") in of_y for name in of_y):
+        found.discard("Y")
+    last = max((INFRARED_BANDS.index(b) for b in bands if b in INFRARED_BANDS), default=-1)
+    return tuple(band for band in INFRARED_BANDS[last + 1 :] if band in found)
 
 
 def usual_bands(survey: KnownSurvey | None, names: Sequence[str]) -> tuple[str, ...]:

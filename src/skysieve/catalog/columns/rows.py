@@ -11,7 +11,12 @@ import pyarrow.compute as pc
 
 from skysieve.arrays import Bools, Floats, Ints
 from skysieve.catalog.columns.aliases import split_unit
-from skysieve.catalog.columns.provenance import other_systems, survey_of, usual_bands
+from skysieve.catalog.columns.provenance import (
+    infrared_bands,
+    other_systems,
+    survey_of,
+    usual_bands,
+)
 from skysieve.catalog.columns.roles import Roles, assign_roles
 from skysieve.catalog.formats.base import TableFile
 from skysieve.catalog.formats.cells import MISSING_WORDS, NUMBER, BadCellError, to_numpy
@@ -186,7 +191,7 @@ def open_catalog(
     vector_bands = (survey or SURVEYS["sdss"]).bands
     if not (survey and set(bands) <= set(UGRIZY)):
         vector_bands = asked or vector_bands
-    if survey and of_galaxies and not asked:
-        bands += survey.galaxy_bands
+    if of_galaxies and not asked:
+        bands += infrared_bands(bands, [*names, *columns])
     roles = assign_roles(path, names, columns, bands, vector_bands, survey)
     return Rows(CatalogFile(table, names, roles, bands, survey), sample, np.arange(len(sample)))

@@ -37,7 +37,7 @@ MAX_ERROR = 9.9
 _NINES = (99.5, 999.5, 9999.5)
 # SDSS's err_r, like its r and dered_r, belongs to the model magnitude.
 _SHARE_ERRORS = ("plain", "model", "dereddened")
-_MAGS_PER_RELATIVE_FLUX = 2.5 / np.log(10)
+MAGS_PER_RELATIVE_FLUX = 2.5 / np.log(10)
 
 
 def is_placeholder(values: Floats) -> Bools:
@@ -120,14 +120,14 @@ class Magnitudes:
         columns: dict[str, list[str]] = {}
         for role in dict.fromkeys(self.role(kind, band) or "" for kind in kinds for band in bands):
             if "flux_" in role:
-                columns.setdefault(self._unit(role).description, []).append(self.file.roles[role])
+                columns.setdefault(self.unit(role).description, []).append(self.file.roles[role])
         return [f"The fluxes {listing(names, 6)} are in {unit}." for unit, names in columns.items()]
 
     def _has_unit(self, kind: str) -> bool:
         roles = (self.role(kind, band) or "" for band in self.bands(kind))
         return all(flux_unit(self.file, self.settings, role) for role in roles if "flux_" in role)
 
-    def _unit(self, role: str) -> FluxUnit:
+    def unit(self, role: str) -> FluxUnit:
         if unit := flux_unit(self.file, self.settings, role):
             return unit
         stated = f", {self.file.unit(role)}," if self.file.unit(role) else ""
@@ -166,7 +166,7 @@ class Magnitudes:
         values = rows.numbers(role)
         if "flux_" in role:
             logs = np.log10(np.where(values > 0, values, np.nan), dtype=float)
-            values = self._unit(role).zero_point - 2.5 * logs
+            values = self.unit(role).zero_point - 2.5 * logs
         mags = within(values, *self._valid)
         # A negative error marks a failed measurement, whatever the value beside it.
         if (error := self.error_role(kind, band)) and len(self.file.roles.candidates[error]) == 1:
@@ -181,7 +181,7 @@ class Magnitudes:
         if "flux_" in role:
             flux = rows.numbers(f"{role.partition('flux_')[0]}flux_{band}")
             with np.errstate(divide="ignore", invalid="ignore"):
-                errors = _MAGS_PER_RELATIVE_FLUX * (errors**-0.5 if "ivar_" in role else errors)
+                errors = MAGS_PER_RELATIVE_FLUX * (errors**-0.5 if "ivar_" in role else errors)
                 errors = errors / flux
         return within(errors, 0, MAX_ERROR)
 
@@ -194,7 +194,7 @@ class Magnitudes:
         if "flux_" in role:
             real &= values > 0
             odd = real & np.isnan(self.read(sample, kind, band))
-            what, fix = "not plausible as a flux", f"Is its unit {self._unit(role).description}?"
+            what, fix = "not plausible as a flux", f"Is its unit {self.unit(role).description}?"
         else:
             real &= ~_is_shifted_placeholder(values)
             odd = real & np.isnan(within(values, *self._valid))

@@ -8,7 +8,7 @@ import numpy as np
 from skysieve.arrays import Bools, Floats
 from skysieve.catalog.galaxies import Galaxies
 from skysieve.network.ensemble import Ensemble
-from skysieve.network.inputs import Imputer, Scaling
+from skysieve.network.inputs import Imputer, Scaling, squash
 from skysieve.network.mixture_loss import mixture_parameters
 from skysieve.photoz.distributions import (
     LEVELS,
@@ -23,12 +23,13 @@ from skysieve.photoz.estimates import Estimates
 from skysieve.photoz.features import Inputs
 from skysieve.photoz.measurements import complete_rows
 from skysieve.photoz.mixture.types import TypeMixture
-from skysieve.photoz.sample import measurements_of, not_galaxies
+from skysieve.photoz.points import peak_mean
+from skysieve.photoz.reference import Reference
+from skysieve.photoz.sample import not_galaxies
 from skysieve.photoz.training_range import TrainingRange
 
 _BLOCK_ROWS = 8192
 _FEWEST_COMPLETIONS = 16
-_SQUASH_SPREADS = 5
 
 
 @dataclass(frozen=True)
@@ -38,16 +39,27 @@ class Encoder:
     inputs: Inputs
     types: TypeMixture
     scaling: Scaling
+    gaps: tuple[int, ...] = ()
+    """The values that so many training galaxies lack that the networks learn to do without."""
 
-    def __call__(self, values: Floats) -> Floats:
+    def has_usual_gaps(self, values: Floats) -> Bools:
+        """Find the rows that lack nothing, or only what is among `gaps`."""
+        return complete_rows(np.delete(values, self.gaps, axis=1))
+
+    def __call__(self, values: Floats, guessed: Bools | None = None) -> Floats:
+        """`guessed` marks those of the finite `values` that stand in for a gap."""
         scaled = self.scaling(self.inputs.features(values))
         # A colour that is mostly noise is drawn toward the median, where it misleads least.
         colours = np.s_[..., 1 : len(self.inputs.bands)]
         noise = self.inputs.colour_variances(values) / np.square(self.scaling.deviation[colours])
         scaled[colours] /= 1 + noise / 2
-        # Wild colours stay distinct from ordinary ones, yet cannot saturate every neuron.
-        squashed = _SQUASH_SPREADS * np.arcsinh(scaled / _SQUASH_SPREADS)
-        return np.column_stack([squashed, self.types.p_early(self.inputs.traits(values))])
+        marks = (
+            np.zeros((len(values), len(self.gaps)), bool)
+            if guessed is None
+            else guessed[:, self.gaps]
+        )
+        p_early = self.types.p_early(self.inputs.traits(values))
+        return np.column_stack([squash(scaled), p_early, marks])
 
 
 @dataclass(frozen=True)
@@ -61,24 +73,29 @@ class MixtureModel:
     """Its networks describe the square root of redshift, whose errors are nearly symmetric."""
     calibration: Calibration = field(default_factory=Calibration)
     incomplete_calibration: Calibration = field(default_factory=Calibration)
+    at_peak: bool = False
+    """Whether `z_phot` keeps to one peak. Models of format version 1 take a mean over all."""
+    typed: bool = True
+    """Whether the two populations are types. If not, they only inform the networks."""
+    reference: Reference | None = None
 
     @property
     def inputs(self) -> Inputs:
         return self.encoder.inputs
 
     def estimate(self, galaxies: Galaxies) -> Estimates:
-        values = self.inputs.values(measurements_of(galaxies, self.inputs.kind))
-        return self.finish(values, self.raw_quantiles(values), not_galaxies(galaxies))
+        values = self.inputs.read(galaxies)
+        estimates = self.finish(values, self.raw_quantiles(values), not_galaxies(galaxies))
+        return estimates if self.typed else estimates.untyped()
 
     def raw_quantiles(self, values: Floats, voters: Bools | None = None) -> Floats:
         """Return distributions before calibration. `voters` (networks, galaxies) picks networks."""
         count = len(self.ensemble.networks)
         voters = np.ones((count, len(values)), bool) if voters is None else voters
-        complete = complete_rows(values)
-        absent_bands = np.isnan(self.inputs.mags(values)).sum(axis=1)
-        fillable = ~complete & (3 * absent_bands <= len(self.inputs.bands))
+        enough, usual = has_enough_bands(self.inputs, values), self.encoder.has_usual_gaps(values)
+        ways = ((enough & usual, self._outputs), (enough & ~usual, self._filled_outputs))
         quantiles = np.full((len(values), len(LEVELS)), np.nan, np.float32)
-        for members, run in ((complete, self._outputs), (fillable, self._filled_outputs)):
+        for members, run in ways:
             chosen = np.flatnonzero(members)
             for start in range(0, len(chosen), _BLOCK_ROWS):
                 rows = chosen[start : start + _BLOCK_ROWS]
@@ -86,7 +103,7 @@ class MixtureModel:
         return quantiles
 
     def _outputs(self, values: Floats) -> Floats:
-        return self.ensemble.outputs(self.encoder(values))
+        return self.ensemble.outputs(self.encoder(self.imputer.filled(values), np.isnan(values)))
 
     def _filled_outputs(self, values: Floats) -> Floats:
         """Give each network other guesses at the gaps, so that the pool averages over them."""
@@ -107,13 +124,19 @@ class MixtureModel:
         widening = self.range.widening(self.inputs.features(values))
         quantiles = keep_positive(widen(quantiles, widening))
         return Estimates.flagged(
-            np.clip(central_mean(raw), *interval(quantiles, 68)),
+            peak_mean(raw)
+            if self.at_peak
+            else np.clip(central_mean(raw), *interval(quantiles, 68)),
             quantiles,
             self.encoder.types.p_early(self.inputs.traits(values)),
             incomplete,
             widening != 1,
             not_galaxy,
         )
+
+
+def has_enough_bands(inputs: Inputs, values: Floats) -> Bools:
+    return np.asarray(3 * np.isnan(inputs.mags(values)).sum(axis=1) <= len(inputs.bands))
 
 
 def _pooled_quantiles(outputs: Floats, voters: Bools) -> Floats:

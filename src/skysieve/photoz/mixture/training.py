@@ -1,7 +1,6 @@
 """Trains the `mixture` method by repeated cross-validation, whose networks form the ensemble."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -10,15 +9,13 @@ from skysieve.catalog.galaxies import Galaxies
 from skysieve.config.photoz import MixtureSettings
 from skysieve.network.ensemble import Ensemble, side_by_side
 from skysieve.network.inputs import Imputer, Scaling
-from skysieve.network.mixture_loss import MixtureLikelihood
-from skysieve.network.perceptron import Architecture, Perceptron
-from skysieve.network.trainer import Examples, Schedule, train
 from skysieve.photoz.distributions import Calibration
 from skysieve.photoz.estimates import Estimates
 from skysieve.photoz.evaluation import HeldOut, type_colours
 from skysieve.photoz.features import Inputs
 from skysieve.photoz.measurements import complete_rows
-from skysieve.photoz.mixture.model import Encoder, MixtureModel
+from skysieve.photoz.mixture.fitting import Lesson, hidden_layers_for
+from skysieve.photoz.mixture.model import Encoder, MixtureModel, has_enough_bands
 from skysieve.photoz.mixture.types import TypeMixture
 from skysieve.photoz.sample import (
     Selection,
@@ -31,53 +28,25 @@ from skysieve.photoz.trained import Trained
 from skysieve.photoz.training_range import TrainingRange
 
 # Past these sizes the fits no longer change, while time and memory would keep growing.
-_MOST_ROWS_PER_NETWORK, _MOST_ROWS_FOR_TYPES = 300_000, 50_000
-_SPOILED_SHARE, _SPOILED_WEIGHT = 0.2, 0.1
-_PRIOR_PRECISION = 2
-"""Divided by the number of galaxies, this is the weight decay."""
+_MOST_ROWS_FOR_TYPES, _MOST_ROWS_WITH_GAPS = 50_000, 3000
+# The networks learn to do without a value if this many galaxies lack it, and this share of them.
+_FEWEST_GAPS, _LEAST_GAP_SHARE = 30, 0.005
 _CALIBRATION_PARTS = 5
 
 
-def hidden_layers_for(galaxy_count: int) -> tuple[int, ...]:
-    """Size the networks so that they cannot memorise the set, and so need no early stopping."""
-    width = int(np.clip(galaxy_count**0.25, 4, 20))
-    return (width * 4 // 3, width, width * 5 // 6)[: 2 if galaxy_count < 2000 else 3]
-
-
-def _fit_network(
-    encoder: Encoder,
-    scaling: Scaling,
-    values: Floats,
-    redshifts: Floats,
-    layers: tuple[int, ...],
-    settings: MixtureSettings,
-    task: tuple[Bools, np.random.Generator],
-) -> Perceptron:
-    members, rng = task
-    rows = rng.permutation(np.flatnonzero(members))[:_MOST_ROWS_PER_NETWORK]
-    spoiled = rows[: round(_SPOILED_SHARE * len(rows))]
-    inputs = encoder(np.vstack([values[rows], encoder.inputs.spoil(values[spoiled], rng)]))
-    roots = np.sqrt(redshifts[np.concatenate([rows, spoiled])])
-    centre, spread = roots.mean(), max(roots.std(), 1e-6)
-    weights = np.repeat([1, _SPOILED_WEIGHT], [len(rows), len(spoiled)])
-
-    architecture = Architecture((inputs.shape[1], *layers, 3 * settings.components))
-    start = 0.5 * architecture.random_weights(rng)
-    _, centres, log_widths = np.split(architecture.matrices(start)[-1], 3)
-    centres[:, -1], log_widths[:, -1] = np.linspace(-0.5, 0.5, settings.components), -1
-    schedule = Schedule(
-        settings.max_epochs, weight_decay=_PRIOR_PRECISION / len(rows), curvature_blocks=1
+def _usual_gaps(values: Floats) -> tuple[int, ...]:
+    counts = np.isnan(values).sum(axis=0)
+    return tuple(
+        np.flatnonzero(counts >= max(_FEWEST_GAPS, _LEAST_GAP_SHARE * len(values))).tolist()
     )
-    examples = Examples(scaling(inputs), (roots - centre) / spread, weights)
-    fit = train(Perceptron(architecture, start), MixtureLikelihood(), examples, None, schedule)
 
-    # Undoing the targets' scaling in the last layer lets the networks' outputs be pooled.
-    fitted = fit.network.weights.copy()
-    _, centres, log_widths = np.split(architecture.matrices(fitted)[-1], 3)
-    centres *= spread
-    centres[:, -1] += centre
-    log_widths[:, -1] += np.log(spread)
-    return Perceptron(architecture, fitted)
+
+def _fit_imputer(inputs: Inputs, values: Floats) -> Imputer:
+    whole = values[complete_rows(values)]
+    if 2 * len(whole) < len(values):
+        return Imputer.fit_with_gaps(values[:: -(-len(values) // _MOST_ROWS_WITH_GAPS)], 1e-6)
+    features = inputs.features(whole)
+    return Imputer.fit(whole[TrainingRange.of(features).widening(features) == 1], 1e-6)
 
 
 def _calibrated(
@@ -104,35 +73,43 @@ def train_mixture(
     seed: int,
     threads: int = 1,
 ) -> Trained:
-    values, redshifts = (
-        inputs.values(measurements_of(galaxies, inputs.kind)),
-        redshifts_of(galaxies),
-    )
+    values, redshifts = inputs.read(galaxies), redshifts_of(galaxies)
     complete, not_galaxy = complete_rows(values), not_galaxies(galaxies)
-    selection = spectra.cut("an input is missing", complete)
-    places = shuffled_places(galaxies.object_key, seed)
+    enough = has_enough_bands(inputs, values)
+    gaps = _usual_gaps(values[spectra.kept & enough])
+    usable = enough & complete_rows(np.delete(values, gaps, axis=1))
+    selection = spectra.cut("an input is missing", usable)
+    kept, places = selection.kept, shuffled_places(galaxies.object_key, seed)
+    imputer = _fit_imputer(inputs, values[kept])
+    filled, guessed = imputer.filled(values), np.isnan(values)
 
     # Types are fitted to every galaxy with photometry, so that no spectrum has a say in them.
-    typed = np.flatnonzero(complete & ~not_galaxy)
+    typed = np.flatnonzero(
+        (complete if 2 * complete.sum() > usable.sum() else usable) & ~not_galaxy
+    )
     typed = typed[np.argsort(places[typed], kind="stable")[:_MOST_ROWS_FOR_TYPES]]
     colours, colour_names = type_colours(inputs.mags(values), inputs.bands)
-    types = TypeMixture.fit(inputs.traits(values[typed]), colours[typed, 0])
-    features = inputs.features(values[selection.kept])
-    encoder, limits = Encoder(inputs, types, Scaling.robust(features)), TrainingRange.of(features)
-    scaling = Scaling.of(encoder(values[selection.kept]))
+    redness = type_colours(inputs.mags(filled[typed]), inputs.bands)[0][:, 0]
+    types = TypeMixture.fit(inputs.traits(filled[typed]), redness)
+    features = inputs.features(filled[kept])
+    encoder, limits = (
+        Encoder(inputs, types, Scaling.robust(features), gaps),
+        TrainingRange.of(features),
+    )
+    scaling = Scaling.of(encoder(filled[kept], guessed[kept]))
+    # The marks of gaps stay 0 or 1, since a rare one would be scaled to a huge input.
+    scaling.deviation[len(scaling.deviation) - len(gaps) :] = 1
     inside = limits.widening(inputs.features(values)) == 1
 
     unseen = _unseen_by(galaxies.object_key, settings, seed)
-    tasks = zip(
-        selection.kept & ~unseen, np.random.default_rng(seed).spawn(len(unseen)), strict=True
-    )
-    layers = settings.hidden_layers or hidden_layers_for(len(np.unique(places[selection.kept])))
-    fit = partial(_fit_network, encoder, scaling, values, redshifts, layers, settings)
-    ensemble = Ensemble(scaling, tuple(side_by_side(fit, tasks, threads)))
-    imputer = Imputer.fit(values[selection.kept & inside], least_variance=1e-6)
-    model = MixtureModel(encoder, imputer, limits, ensemble)
+    tasks = zip(kept & ~unseen, np.random.default_rng(seed).spawn(len(unseen)), strict=True)
+    layers = settings.hidden_layers or hidden_layers_for(len(np.unique(places[kept])))
+    weights = np.ones(len(values)) if galaxies.weight is None else galaxies.weight
+    lesson = Lesson(encoder, scaling, filled, guessed, redshifts, weights, layers, settings)
+    ensemble = Ensemble(scaling, tuple(side_by_side(lesson.fit, tasks, threads)))
+    model = MixtureModel(encoder, imputer, limits, ensemble, at_peak=True)
 
-    trained_on = np.isin(places, places[selection.kept])
+    trained_on = np.isin(places, places[kept])
     raw = model.raw_quantiles(values, unseen | ~trained_on)
     answered = spectra.kept & np.isfinite(raw[:, 0])
     clean, incomplete = answered & complete & inside, answered & ~complete
@@ -156,9 +133,21 @@ def train_mixture(
     )
     traits = "colours and concentration" if inputs.has_concentration else "colours alone"
     notes = [
-        f"Types come from {traits}.",
+        f"The two populations come from {traits}.",
         f"The ensemble has {len(unseen)} networks with hidden layers of "
         f"{'-'.join(map(str, layers))}. Each training galaxy is estimated by the "
         f"{settings.repeats} that never saw it.",
     ]
-    return Trained.of(model, held_out, selection, notes, calibration=vars(model.calibration))
+    too_faint = ~np.isnan(measurements_of(galaxies, inputs.kind).in_bands(inputs.bands).limits)
+    if faint := np.sum(kept & (too_faint & ~inputs.mags(guessed)).any(axis=1)):
+        notes.append(
+            f"{faint:,} training galaxies are too faint in a band, which counts as a measurement."
+        )
+    if gappy := np.sum(kept & ~complete):
+        notes.append(
+            f"{gappy:,} training galaxies lack an input, which the networks learn to do without."
+        )
+    if galaxies.weight is not None:
+        notes.append("The training galaxies are weighted. The metrics of the training set are not.")
+    calibration = vars(model.calibration)
+    return Trained.of(model, galaxies, held_out, selection, notes, calibration=calibration)

@@ -16,6 +16,7 @@ from skysieve.photoz.evaluation import type_colours
 from skysieve.photoz.features import Inputs
 from skysieve.photoz.measurements import colours_of, complete_rows
 from skysieve.photoz.paper.regression import Regression
+from skysieve.photoz.reference import Reference
 from skysieve.photoz.sample import FEWEST_GALAXIES, measurements_of, not_galaxies
 from skysieve.photoz.training_range import TrainingRange
 
@@ -77,6 +78,9 @@ class ZhangModel:
     late: Regression
     offsets: Floats
     """Quantiles of z_spec - z_phot, shaped (2, levels): late, then early."""
+    typed: bool = True
+    """Whether the clusters are types. If not, they only choose the network."""
+    reference: Reference | None = None
 
     def estimate(self, galaxies: Galaxies) -> Estimates:
         radii = (galaxies.petro_r50, galaxies.petro_r90)
@@ -85,8 +89,9 @@ class ZhangModel:
                 "The `paper` model uses Petrosian radii, which this catalogue lacks. Name them "
                 "under `predict_columns`, or train with `paper: {use_sizes: false}`."
             )
-        values = self.inputs.values(measurements_of(galaxies, self.inputs.kind))
-        features, p_early = self.inputs.features(values), self.types.p_early(galaxies)
+        values = self.inputs.read(galaxies)
+        features = self.inputs.features(values)
+        p_early = self.types.p_early(self.inputs.corrected(galaxies))
         missing = ~complete_rows(values) | np.isnan(p_early)
         widening = self.range.widening(features)
         z_phot = np.full(len(values), np.nan, np.float32)
@@ -99,4 +104,5 @@ class ZhangModel:
         # A network's output can fall below zero, where no interval reaches.
         z_phot = np.maximum(z_phot, interval(quantiles, 68)[0])
         causes = (missing, widening != 1, not_galaxies(galaxies))
-        return Estimates.flagged(z_phot, quantiles, p_early, *causes)
+        estimates = Estimates.flagged(z_phot, quantiles, p_early, *causes)
+        return estimates if self.typed else estimates.untyped()

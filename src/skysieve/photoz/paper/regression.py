@@ -64,6 +64,7 @@ class Regression:
         split: Split,
         settings: PaperNetworkSettings,
         seed: int,
+        row_weights: Floats | None = None,
     ) -> Self:
         limits = TrainingRange.of(features[split.training])
         features = limits.clip(features)
@@ -73,7 +74,11 @@ class Regression:
             max(redshifts[split.training].std(), 1e-6),
         )
         training, validation = (
-            Examples(scaling(features[rows]), (redshifts[rows] - centre) / spread)
+            Examples(
+                scaling(features[rows]),
+                (redshifts[rows] - centre) / spread,
+                None if row_weights is None else row_weights[rows],
+            )
             for rows in (split.training, split.validation)
         )
         architecture = Architecture((features.shape[1], *settings.hidden_layers, 1))

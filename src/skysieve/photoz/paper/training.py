@@ -88,7 +88,7 @@ def train_zhang(
     seed: int,
     threads: int = 1,
 ) -> Trained:
-    values, z_spec = inputs.values(measurements_of(galaxies, inputs.kind)), redshifts_of(galaxies)
+    values, z_spec = inputs.read(galaxies), redshifts_of(galaxies)
     features, types = inputs.features(values), fit_types(galaxies, inputs, settings, seed)
     complete, p_early = complete_rows(values), types.p_early(galaxies)
     selection, samples = paper_samples(
@@ -102,7 +102,7 @@ def train_zhang(
         for name in ("early", "late")
     ]
     unsplit, early, late, early_swap, late_swap = side_by_side(
-        lambda split: Regression.fit(features, z_spec, split, settings, seed),
+        lambda split: Regression.fit(features, z_spec, split, settings, seed, galaxies.weight),
         [*splits.values(), *swaps],
         threads,
     )
@@ -139,6 +139,7 @@ def train_zhang(
     aside = "" if types.kind == "petrosian" else ", where the paper has Petrosian ones"
     return Trained.of(
         model,
+        galaxies,
         held_out,
         selection,
         [f"k-means used the colours of {types.kind} magnitudes{aside}."],

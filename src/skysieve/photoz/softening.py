@@ -1,0 +1,64 @@
+"""Magnitudes that stay finite as a flux falls through zero (Lupton, Gunn & Szalay 1999).
+
+Far above the noise they are ordinary magnitudes, so bright surveys see no difference.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from skysieve.arrays import Floats
+from skysieve.catalog.photometry.magnitudes import MAGS_PER_RELATIVE_FLUX
+from skysieve.photoz.measurements import Measurements
+
+# With fewer faint galaxies than this in a band, a network cannot learn what faintness means.
+_FEWEST_FAINT = 20
+_FAINT_ERROR_MAG = 0.5
+# Bright galaxies' errors come from calibration and their own light, and say little of the depth.
+_NOISIEST_SHARE = 0.2
+# Without errors, a band in which everything is detected must go well past its faintest galaxy.
+_UNSEEN_DEPTH_MAG = 3
+
+
+@dataclass(frozen=True)
+class Softening:
+    depths: tuple[float, ...]
+    """Each band's usual 1-sigma limit in the training set."""
+    has_faint: tuple[bool, ...]
+    """Whether the training set reaches that limit. If not, a bare 99 counts as not observed."""
+
+    @classmethod
+    def of(cls, measured: Measurements) -> Self:
+        faint = ~np.isnan(measured.limits) | (measured.errors > _FAINT_ERROR_MAG)
+        has_faint = (faint.sum(axis=0) >= _FEWEST_FAINT).tolist()
+        columns = zip(measured.mags.T, measured.errors.T, measured.limits.T, has_faint, strict=True)
+        return cls(tuple(_depth(*column) for column in columns), tuple(has_faint))
+
+    @property
+    def one_sigma_mags(self) -> Floats:
+        return np.asarray(np.float32(self.depths) - MAGS_PER_RELATIVE_FLUX * np.arcsinh(0.5), "f4")
+
+    def __call__(self, measured: Measurements) -> Measurements:
+        """Return soft magnitudes and their errors, which are NaN only where not observed."""
+        depths, unit = np.float32(self.depths), np.float32(MAGS_PER_RELATIVE_FLUX)
+        usual = np.where(self.has_faint, depths, np.float32(np.nan))
+        limits = np.where(np.isinf(measured.limits), usual, measured.limits)
+        # In units of the usual noise.
+        fluxes, noise = np.exp((depths - measured.mags) / unit), np.exp((depths - limits) / unit)
+        faint = ~np.isnan(limits)
+        noise = np.where(faint, noise, fluxes * measured.errors / unit)
+        fluxes = np.where(faint, noise * measured.signals, fluxes)
+        mags = depths - unit * np.arcsinh(fluxes / 2)
+        return replace(measured, mags=mags, errors=unit * noise / np.hypot(fluxes, 2))
+
+
+def _depth(mags: Floats, errors: Floats, limits: Floats, has_faint: bool) -> float:
+    if (known := np.isfinite(mags) & (errors > 0)).sum() >= _FEWEST_FAINT:
+        noisy = known & (errors >= np.quantile(errors[known], 1 - _NOISIEST_SHARE))
+        return float(
+            np.median(mags[noisy] - 2.5 * np.log10(errors[noisy] / MAGS_PER_RELATIVE_FLUX))
+        )
+    if np.isfinite(limits).any():
+        return float(np.median(limits[np.isfinite(limits)]))
+    return float(np.nanquantile(mags, 0.99)) + (0 if has_faint else _UNSEEN_DEPTH_MAG)

@@ -1,0 +1,40 @@
+"""Whether two populations in observed colours are galaxy types at all."""
+
+import numpy as np
+
+from skysieve.arrays import Floats
+
+_MOST_SLICES, _FEWEST_PER_SLICE = 20, 50
+# Redshift explains 3% to 15% of the types in SDSS's main sample, and over half in deeper ones.
+_MOST_EXPLAINED = 0.3
+# In the main sample, early types are redder than late ones by about 3 times their scatter.
+_LEAST_SEPARATION = 1.5
+
+
+def why_not_types(p_early: Floats, redness: Floats, z_spec: Floats) -> str | None:
+    """Return the reason to give no types, or None. Real types differ at a fixed redshift."""
+    known = np.isfinite(p_early) & np.isfinite(redness)
+    order = np.flatnonzero(known)[np.argsort(z_spec[known], kind="stable")]
+    slices = np.array_split(order, np.clip(len(order) // _FEWEST_PER_SLICE, 1, _MOST_SLICES))
+    membership, colours = (
+        np.concatenate([values[rows] - values[rows].mean() for rows in slices])
+        for values in (p_early, np.clip(redness, *np.quantile(redness[known], [0.01, 0.99])))
+    )
+    early = p_early[order]
+    if min(early.sum(), (1 - early).sum()) < 1 or not early.var():
+        return "the colours show one population only"
+    if (explained := 1 - membership.var() / early.var()) > _MOST_EXPLAINED:
+        return (
+            "the two populations in observed colours divide near galaxies from far ones, and not "
+            f"early from late: redshift alone explains {explained:.0%} of who belongs to which"
+        )
+    means = [np.average(colours, weights=share) for share in (early, 1 - early)]
+    scatter = np.sqrt(
+        np.mean(early * (colours - means[0]) ** 2 + (1 - early) * (colours - means[1]) ** 2)
+    )
+    if means[0] - means[1] < _LEAST_SEPARATION * scatter:
+        return (
+            "at one redshift the two populations are not a red one and a blue one: their colours "
+            f"differ by only {(means[0] - means[1]) / scatter:.1f} times their scatter"
+        )
+    return None
