@@ -170,5 +170,5 @@ def estimate_redshifts(
         saved.metrics,
         saved,
         plain(prediction.summary() | {"simulated": False}),
-        prediction.distributions().table(),
+        prediction.distributions.table(),
     )

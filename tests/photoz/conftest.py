@@ -6,6 +6,7 @@ from skysieve.catalog.galaxies import read_galaxies
 from skysieve.config.photoz import MixtureSettings, PaperNetworkSettings
 from skysieve.photoz.sample import gather_training
 from skysieve.photoz.training import train_model
+from skysieve.simulate.deep_galaxies import simulate_deep_galaxies
 from skysieve.simulate.galaxies import simulate_galaxies
 
 
@@ -13,7 +14,7 @@ from skysieve.simulate.galaxies import simulate_galaxies
 def read_table(tmp_path_factory):
     def read(table, **options):
         path = tmp_path_factory.mktemp("galaxies") / "table.parquet"
-        pq.write_table(table, path)
+        pq.write_table(pa.table(table), path)
         return gather_training(read_galaxies([path], **options))
 
     return read
@@ -52,6 +53,19 @@ def mixture(galaxies):
 @pytest.fixture(scope="session")
 def paper(galaxies):
     return train_model(galaxies, PaperNetworkSettings())
+
+
+@pytest.fixture(scope="session")
+def deep(read_table):
+    """A model of a deep survey, trained on magnitudes."""
+    return train_model(
+        read_table(simulate_deep_galaxies(6000, seed=1)), MixtureSettings(repeats=2, max_epochs=40)
+    )
+
+
+@pytest.fixture(scope="session")
+def deep_table():
+    return simulate_deep_galaxies(8000, seed=2).to_pandas()
 
 
 @pytest.fixture(params=["mixture", "paper"])

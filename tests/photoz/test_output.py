@@ -7,15 +7,17 @@ import pytest
 import qp
 from astropy.io import fits
 
-from skysieve.photoz.distributions import pit
+from skysieve.photoz.distributions import keep_positive, mixture_quantiles, pit
+from skysieve.photoz.estimates import Estimates
 from skysieve.photoz.output import redshifts
-from skysieve.photoz.output.redshifts import estimate_in_chunks, write_estimates
+from skysieve.photoz.output.redshifts import in_chunks, write_estimates
+from skysieve.photoz.prediction import Prediction
 
 
 def write(model, batches, folder, threads=1):
     files = folder / "redshifts.parquet", folder / "distributions.fits"
-    counts = write_estimates(estimate_in_chunks(model, batches, threads), *files)
-    return pq.read_table(files[0]), files[1], counts
+    write_estimates(prediction := Prediction(model, batches, threads=threads), *files)
+    return pq.read_table(files[0]), files[1], prediction.summary()
 
 
 # qp leaves the file open.
@@ -33,8 +35,24 @@ def test_qp_reads_the_distributions(trained, fresh, tmp_path):
     # Between quantiles, qp draws cubics where skysieve draws straight lines.
     np.testing.assert_allclose(ensemble.cdf(0.1).ravel(), expected, atol=0.01)
     grid = np.linspace(0, 1, 5001)
-    # qp rebuilds a density from the quantiles, and does not renormalise it.
-    np.testing.assert_allclose(np.trapezoid(ensemble.pdf(grid), grid), 1, atol=0.03)
+    np.testing.assert_allclose(np.trapezoid(ensemble.pdf(grid), grid), 1, atol=0.01)
+
+
+@pytest.mark.filterwarnings("ignore::ResourceWarning")
+def test_qp_keeps_the_probability_of_two_distant_peaks(tmp_path):
+    rng = np.random.default_rng(0)
+    shares = rng.uniform(0, 1, 60) ** 3
+    parameters = (
+        [1 - shares, shares],
+        rng.normal([[0.4], [3]], 0.1, (2, 60)),
+        rng.uniform(0.01, 0.05, (2, 60)),
+    )
+    quantiles = keep_positive(mixture_quantiles(*(np.array(each, "f4") for each in parameters)))
+    estimates = Estimates(quantiles[:, 15], quantiles, np.zeros(60), np.zeros(60, np.int16))
+    write_estimates([(pa.array(range(60)), estimates)], tmp_path / "a.parquet", tmp_path / "a.fits")
+    ensemble, grid = qp.read(str(tmp_path / "a.fits")), np.linspace(0, 4, 8001)
+    np.testing.assert_allclose(np.trapezoid(ensemble.pdf(grid), grid), 1, atol=0.02)
+    np.testing.assert_allclose(ensemble.cdf(1.7).ravel(), 1 - shares, atol=0.06)
 
 
 def test_chunks_keep_their_order_on_any_number_of_threads(mixture, galaxies, tmp_path, monkeypatch):
@@ -53,7 +71,7 @@ def test_chunks_keep_their_order_on_any_number_of_threads(mixture, galaxies, tmp
 
 def test_only_a_few_chunks_are_read_ahead(mixture, fresh):
     batches = (fresh[:5] for _ in range(50))
-    chunks = estimate_in_chunks(mixture.model, batches, threads=2)
+    chunks = in_chunks(lambda chunk, _: mixture.model.estimate(chunk), batches, threads=2)
     next(chunks)
     chunks.close()
     assert len(list(batches)) == 47
@@ -78,6 +96,15 @@ def test_identifiers_stay_exact_in_both_files(mixture, fresh, tmp_path, ids):
 def test_rows_without_an_estimate_are_null(mixture, fresh, tmp_path):
     stars = replace(fresh[:3], is_galaxy=np.zeros(3, bool))
     table, path, _ = write(mixture.model, [stars], tmp_path)
-    for name in ("galaxy_type", "p_early", "z_phot", "z_low", "z_high"):
+    for name in (
+        "galaxy_type",
+        "p_early",
+        "z_phot",
+        "z_low",
+        "z_high",
+        "z_mode",
+        "odds",
+        "support",
+    ):
         assert table[name].null_count == 3
     assert len(fits.getdata(path, "data")) == 0

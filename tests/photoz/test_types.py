@@ -67,3 +67,17 @@ def test_real_types_agree_with_galaxy_zoo(real_data):
     labels = pd.read_csv(path)
     recalls = found.early[labels.elliptical == 1].mean(), found.late[labels.spiral == 1].mean()
     assert np.mean(recalls) >= 0.82
+
+
+def test_populations_that_are_a_cut_in_redshift_are_not_called_types(deep, deep_table, read_table):
+    assert np.isnan(deep.held_out.estimates.p_early).all()
+    assert np.isnan(deep.model.estimate(read_table(deep_table[:50])).p_early).all()
+    assert deep.metrics["types"] == {"early": 0, "late": 0}
+    assert "redshift" in deep.metrics["why_no_types"]
+
+
+def test_one_population_is_not_split_into_types(read_table, fresh_table):
+    table = fresh_table.to_pandas().query("true_type == 'early'")
+    trained = train_model(read_table(table), NO_NETWORKS)
+    assert trained.metrics["why_no_types"]
+    assert np.isnan(trained.held_out.estimates.p_early).all()

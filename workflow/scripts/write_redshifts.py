@@ -25,4 +25,4 @@ with run_job(globals()) as job:
     files = job.output("redshifts"), job.output("distributions")
     write_estimates(prediction, *files, with_p_early=METHODS[method].soft_types)
     write_json(job.output("counts"), prediction.summary() | {"simulated": is_simulated(job, key)})
-    prediction.distributions().write(job.output("nz"))
+    prediction.distributions.table().write(job.output("nz"))

@@ -224,17 +224,14 @@ def _check_redshifts(sample: Rows) -> None:
 
 def _holds_magnitudes(magnitudes: Magnitudes, sample: Rows, kind: str, band: str) -> bool:
     """A column named K or H may be anything, and nobody asked for it."""
-    used = dict(sample.file.used)
     try:
         magnitudes.check(sample, kind, band)
-        return True
     except InputError:
-        if magnitudes.role(kind, band) in sample.file.roles.chosen:
+        if (role := magnitudes.role(kind, band) or "") in sample.file.roles.chosen:
             raise
+        del sample.file.used[role]
         return False
-    finally:
-        sample.file.used.clear()
-        sample.file.used.update(used)
+    return True
 
 
 def _kinds_and_bands(magnitudes: Magnitudes, sample: Rows) -> tuple[list[str], tuple[str, ...]]:

@@ -5,7 +5,7 @@ The density is constant between neighbouring quantiles. A galaxy with no estimat
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -19,10 +19,17 @@ _MASSES = np.diff(LEVELS).astype(np.float32)
 _LOGISTIC_VARIANCE = np.pi**2 / 3
 # Where a mixture's cumulative distribution is evaluated, in standard deviations from its mean.
 _NODES = (0.45 * np.sinh(np.linspace(-4, 4, 32))).astype(np.float32)
+# The same for its outermost components, in their own widths, unless their weight is negligible.
+_FAR_NODES, _NEGLIGIBLE = np.array([[-6], [0], [6]], np.float32), 1e-4
 _MOST_BETWEEN_NODES, _MOST_REFINEMENTS = 0.1, 3
 _CACHED_VALUES, _BLOCK_ROWS = 60_000, 8192
 _FEWEST_TO_CALIBRATE = 50
-_NEGLIGIBLE = 1e-5
+
+
+def weighted_quantile(values: Floats, levels: Any, weights: Floats | None) -> Any:
+    if weights is None:
+        return np.quantile(values, levels)
+    return np.quantile(values, levels, weights=weights, method="inverted_cdf")
 
 
 def _logit(levels: Floats) -> Floats:
@@ -95,10 +102,16 @@ def mixture_quantiles(weights: Floats, centres: Floats, widths: Floats) -> Float
     variance = sum(weights * (np.square(centres - mean) + _LOGISTIC_VARIANCE * np.square(widths)))
     nodes, mixtures = mean + np.sqrt(variance) * _NODES[:, np.newaxis], (weights, centres, widths)
     # A faint peak can lie beyond those nodes, and its quantiles would pile up on the last one.
-    reach = widths * np.log(np.maximum(weights, _NEGLIGIBLE) / _NEGLIGIBLE)
     places = np.where(weights > _NEGLIGIBLE, centres, mean)
-    lowest = np.minimum((places - reach).min(axis=0), 2 * nodes[0] - nodes[1])
-    highest = np.maximum((places + reach).max(axis=0), 2 * nodes[-1] - nodes[-2])
+    lowest, highest = (
+        np.take_along_axis(places, ends, 0) + np.take_along_axis(widths, ends, 0) * _FAR_NODES
+        for ends in (places.argmin(axis=0, keepdims=True), places.argmax(axis=0, keepdims=True))
+    )
+    steps = (nodes[1] - nodes[0]) * np.arange(1, len(_FAR_NODES) + 1, dtype="f4")[:, np.newaxis]
+    lowest, highest = (
+        np.minimum(lowest, nodes[0] - steps[::-1]),
+        np.maximum(highest, nodes[-1] + steps),
+    )
     nodes = np.vstack([lowest, nodes, highest])
     return _invert(nodes, _cumulative(nodes, *mixtures), mixtures, _MOST_REFINEMENTS)
 
@@ -174,13 +187,15 @@ class Calibration:
     """The same for the 95% interval and beyond."""
 
     @classmethod
-    def measure(cls, quantiles: Floats, truth: Floats) -> Self:
+    def measure(cls, quantiles: Floats, truth: Floats, weights: Floats | None = None) -> Self:
         """Calibrate on distributions that were made without `truth`. Too few change nothing."""
         if len(truth) < _FEWEST_TO_CALIBRATE:
             return cls()
         logits = np.broadcast_to(_LOGITS, quantiles.shape)
         reached = np.abs(_interpolate(truth[:, np.newaxis], quantiles, logits))
-        return cls(*(np.quantile(reached, _COVERAGES) / _CLAIMED_LOGITS).tolist())
+        return cls(
+            *(weighted_quantile(reached[:, 0], _COVERAGES, weights) / _CLAIMED_LOGITS).tolist()
+        )
 
     def __call__(self, quantiles: Floats) -> Floats:
         claimed = np.array([0, *_CLAIMED_LOGITS, _LOGITS[-1]])

@@ -32,7 +32,7 @@ FLAG_MEANINGS = {
     Flag.NO_ESTIMATE: "no redshift is given",
     Flag.NOT_A_GALAXY: "the catalogue's class, or a redshift near 0, shows a star or quasar",
     Flag.UNSUPPORTED: "too few training galaxies are like this one",
-    Flag.AMBIGUOUS: "z_phot lies between two peaks, or is more likely an outlier than not",
+    Flag.AMBIGUOUS: "the distribution has rival peaks, or is too wide for one estimate",
 }
 
 

@@ -66,14 +66,13 @@ class Inputs:
                 f"magnitude. Choose one of {', '.join(bands)}."
             )
         chosen = measured.in_bands(bands)
-        softening = Softening.of(chosen) if use_faint else None
         # An error counts as absent only beside a magnitude that is there.
         has_error = (
             np.isfinite(_logs(chosen.errors)).sum(axis=0) >= 0.8 * detected.sum(axis=0)[usable]
         )
         errors = tuple(np.flatnonzero(has_error).tolist()) if use_errors else ()
         radii = _known_columns(_logs(chosen.radii_arcsec), 0.8) if use_sizes else ()
-        return cls(measured.kind, bands, reference_band, errors, radii, softening)
+        return cls(measured.kind, bands, reference_band, errors, radii)
 
     @property
     def names(self) -> list[str]:
@@ -83,6 +82,10 @@ class Inputs:
     @property
     def has_concentration(self) -> bool:
         return len(self.radii) == len(RADII)
+
+    @property
+    def error_columns(self) -> slice:
+        return slice(len(self.bands), len(self.bands) + len(self.errors))
 
     def corrected(self, galaxies: Galaxies) -> Galaxies:
         if not self.deredden or galaxies.extinction is None or self.kind not in galaxies.mags:
@@ -126,8 +129,8 @@ class Inputs:
 
     def colour_variances(self, values: Floats) -> Floats:
         """Return each colour's measurement variance. An error that is not used counts as zero."""
-        variances, first = np.zeros_like(self.mags(values)), len(self.bands)
-        variances[:, self.errors] = np.exp(2 * values[:, first : first + len(self.errors)])
+        variances = np.zeros_like(self.mags(values))
+        variances[:, self.errors] = np.exp(2 * values[:, self.error_columns])
         return variances[:, :-1] + variances[:, 1:]
 
     def censored(self, values: Floats) -> Floats:
@@ -139,10 +142,7 @@ class Inputs:
 
     def jitter(self, values: Floats, rng: np.random.Generator) -> Floats:
         """Return copies with a little more noise, and errors from a slightly different depth."""
-        jittered, columns = (
-            values.copy(),
-            np.s_[:, len(self.bands) : len(self.bands) + len(self.errors)],
-        )
+        jittered, columns = values.copy(), np.s_[:, self.error_columns]
         errors = np.minimum(np.exp(values[columns]), _MOST_JITTERED_ERROR_MAG)
         jittered[:, self.errors] += _JITTER_SHARE * errors * rng.standard_normal(errors.shape, "f4")
         jittered[columns] += _JITTER_LOG_ERROR * rng.standard_normal((len(values), 1), "f4")

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from skysieve.arrays import Bools, Floats
-from skysieve.photoz.distributions import cde_losses, pit
+from skysieve.photoz.distributions import cde_losses, pit, weighted_quantile
 
 OUTLIER_LIMIT, DEEP_OUTLIER_LIMIT = 0.05, 0.15
 """An outlier has |dz| / (1 + z_spec) above this: the usual cuts for SDSS, and for deep surveys."""
@@ -27,12 +27,6 @@ def rms(errors: Floats) -> float:
 def effective_count(weights: Floats) -> float:
     """Return how many equal rows would give a mean as precise as these weighted ones."""
     return float(weights.sum() ** 2 / np.square(weights).sum()) if weights.any() else 0
-
-
-def _quantile(values: Floats, levels: Any, weights: Floats | None) -> Any:
-    if weights is None:
-        return np.quantile(values, levels)
-    return np.quantile(values, levels, weights=weights, method="inverted_cdf")
 
 
 def _means(weights: Floats | None, **columns: Any) -> dict[str, float]:
@@ -55,8 +49,8 @@ def point_metrics(
     scaled = errors / (1 + z_spec)
     count = len(errors) if weights is None else round(effective_count(weights))
     levels = 0.5 + np.array([-0.5, 0, 0.5]) / np.sqrt(count)
-    deviations = np.abs(scaled - _quantile(scaled, 0.5, weights))
-    low, nmad, high = (_MAD_TO_SIGMA * _quantile(deviations, levels, weights)).tolist()
+    deviations = np.abs(scaled - weighted_quantile(scaled, 0.5, weights))
+    low, nmad, high = (_MAD_TO_SIGMA * weighted_quantile(deviations, levels, weights)).tolist()
     square, square_error = _means(weights, square=np.square(errors)).values()
     outliers = {key: np.abs(scaled) > limit for key, limit in OUTLIER_KEYS.items()}
     return {
@@ -144,7 +138,8 @@ def equal_bins(values: Floats) -> list[tuple[dict[str, float], Bools]]:
 def redshift_bins(redshifts: Floats) -> list[tuple[dict[str, float], Bools]]:
     """As `equal_bins`, with the wide ones divided. One bin would hold every redshift past 2."""
     known = np.sort(redshifts[np.isfinite(redshifts)])
-    edges, *ends = ([(equal := _equal_edges(known))[0]], *equal[1:])
+    first, *ends = _equal_edges(known)
+    edges = [first]
     for end in ends:
         low, high = np.log1p([edges[-1], end])
         parts = int(np.ceil((high - low) / _WIDEST_LOG_BIN))

@@ -22,6 +22,9 @@ _MASSES = np.diff(LEVELS).astype(np.float32)
 # The intervals in the far tails hold too little to count as a peak.
 _BODY = slice(int(np.argmax(_MASSES > 0.01)), -int(np.argmax(_MASSES > 0.01)))
 _TROUGH_DEPTH = 0.5
+# Confusing the Lyman break with the 4000 A one errs by more than this, times 1 + z. The few rows
+# that risk it make up half the variance of a tomographic bin's mean redshift.
+_FAR, _MOST_FAR_PROBABILITY = 0.4, 0.1
 
 
 def probability_near(quantiles: Floats, centres: Floats, limit: float) -> Floats:
@@ -39,7 +42,7 @@ def peak_mean(quantiles: Floats) -> Floats:
     spread, trials = quantiles[wide], quantiles[wide, _BODY][:, 1::2]
     chances = sum(probability_near(spread, trials, w) for w in (OUTLIER_LIMIT, DEEP_OUTLIER_LIMIT))
     best = np.take_along_axis(trials, np.argmax(chances, axis=1, keepdims=True), axis=1)
-    ends = best + DEEP_OUTLIER_LIMIT * (1 + best) * np.float32([-1, 1])
+    ends = best + DEEP_OUTLIER_LIMIT * (1 + best) * np.array([-1, 1], "f4")
     low, high = probability_below(spread, ends).T[:, :, np.newaxis]
     peaks = quantiles.copy()
     peaks[wide] = quantiles_at(spread, low + (high - low) * LEVELS.astype(np.float32))
@@ -65,7 +68,7 @@ def mode(quantiles: Floats) -> Floats:
 
 
 def is_ambiguous(quantiles: Floats, z_phot: Floats) -> Bools:
-    """Find estimates that lie between two peaks, or are more likely outliers than not."""
+    """Find estimates between two peaks, with a far second peak, or more likely wrong than not."""
     density, centres = densities(quantiles), z_phot[:, np.newaxis]
     here = np.sum(quantiles[:, 1:-1] < centres, axis=1, keepdims=True)
     places = np.arange(len(_MASSES))[_BODY]
@@ -75,4 +78,5 @@ def is_ambiguous(quantiles: Floats, z_phot: Floats) -> Bools:
     )
     trough = np.take_along_axis(density, here, axis=1)[:, 0] < _TROUGH_DEPTH * np.minimum(*sides)
     unlikely = probability_near(quantiles, centres, DEEP_OUTLIER_LIMIT)[:, 0] < 0.5
-    return np.asarray(trough | unlikely)
+    rivalled = probability_near(quantiles, centres, _FAR)[:, 0] < 1 - _MOST_FAR_PROBABILITY
+    return np.asarray(trough | unlikely | rivalled)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -86,8 +87,8 @@ class Prediction:
         if not len(sample) or self._support is None:
             return None
         ours, theirs = map(self._model.inputs.magnitude, (training, sample))
-        ends = np.quantile(np.concatenate([ours, theirs]), [0.002, 0.998])
-        edges = np.linspace(*ends, _MAGNITUDE_BINS + 1)
+        low, high = np.quantile(np.concatenate([ours, theirs]), [0.002, 0.998])
+        edges = np.linspace(low, high, _MAGNITUDE_BINS + 1)
         supported = ~self._support(sample)[1]
         weights = self._support.weights / max(self._support.weights.sum(), 1e-30)
         return {
@@ -165,13 +166,15 @@ class Prediction:
             "has_support": self._support is not None,
             "expected": self._expected(),
             **self._measured(),
+            "nz": self.distributions.samples,
             "trained_on": self._counts["trained_on"],
             "magnitudes": self._magnitudes,
             "z_phot_counts": dict(zip(("early", "late", "untyped"), self._histograms, strict=True)),
         }
 
+    @cached_property
     def distributions(self) -> RedshiftDistributions:
-        """Return n(z) of the unflagged rows."""
+        """n(z) of the unflagged rows."""
         if (reference := self._model.reference) is None:
             return unmeasured_distributions()
         return measure_distributions(reference, self._weights, self._bins, self._seed)

@@ -77,7 +77,7 @@ def not_galaxies(galaxies: Galaxies) -> Bools:
     if galaxies.redshift is None:
         return np.zeros(len(galaxies), bool)
     # Exactly 0 is how some catalogues write that there is no spectrum.
-    return (np.abs(galaxies.redshift) < _STELLAR_REDSHIFT) & (galaxies.redshift != 0)
+    return np.asarray((np.abs(galaxies.redshift) < _STELLAR_REDSHIFT) & (galaxies.redshift != 0))
 
 
 def gather_training(batches: Iterable[Galaxies]) -> Galaxies:

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from skysieve.arrays import Floats
+from skysieve.arrays import Bools, Floats
 from skysieve.catalog.photometry.magnitudes import MAGS_PER_RELATIVE_FLUX
 from skysieve.photoz.measurements import Measurements
 
@@ -24,24 +24,25 @@ _UNSEEN_DEPTH_MAG = 3
 @dataclass(frozen=True)
 class Softening:
     depths: tuple[float, ...]
-    """Each band's usual 1-sigma limit in the training set."""
+    """Each band's usual 1-sigma limit in the training catalogue."""
     has_faint: tuple[bool, ...]
     """Whether the training set reaches that limit. If not, a bare 99 counts as not observed."""
 
     @classmethod
-    def of(cls, measured: Measurements) -> Self:
+    def of(cls, measured: Measurements, trained: Bools) -> Self:
+        """The depths come from every row, so that no spectrum has a say in the colours."""
         faint = ~np.isnan(measured.limits) | (measured.errors > _FAINT_ERROR_MAG)
-        has_faint = (faint.sum(axis=0) >= _FEWEST_FAINT).tolist()
+        has_faint = (faint[trained].sum(axis=0) >= _FEWEST_FAINT).tolist()
         columns = zip(measured.mags.T, measured.errors.T, measured.limits.T, has_faint, strict=True)
         return cls(tuple(_depth(*column) for column in columns), tuple(has_faint))
 
     @property
     def one_sigma_mags(self) -> Floats:
-        return np.asarray(np.float32(self.depths) - MAGS_PER_RELATIVE_FLUX * np.arcsinh(0.5), "f4")
+        return np.asarray(np.array(self.depths) - MAGS_PER_RELATIVE_FLUX * np.arcsinh(0.5), "f4")
 
     def __call__(self, measured: Measurements) -> Measurements:
         """Return soft magnitudes and their errors, which are NaN only where not observed."""
-        depths, unit = np.float32(self.depths), np.float32(MAGS_PER_RELATIVE_FLUX)
+        depths, unit = np.array(self.depths, "f4"), np.float32(MAGS_PER_RELATIVE_FLUX)
         usual = np.where(self.has_faint, depths, np.float32(np.nan))
         limits = np.where(np.isinf(measured.limits), usual, measured.limits)
         # In units of the usual noise.

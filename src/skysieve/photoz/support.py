@@ -15,6 +15,7 @@ from skysieve.network.losses import CrossEntropy
 from skysieve.network.perceptron import Architecture, Perceptron
 from skysieve.network.trainer import Examples, Schedule, train
 from skysieve.photoz.features import Inputs
+from skysieve.photoz.metrics import effective_count
 from skysieve.photoz.reference import Reference, photometry_keys
 
 SAMPLE_ROWS = 12_000
@@ -25,8 +26,14 @@ _PRIOR_PRECISION = 0.3
 _LEAST_SUPPORT = 0.1
 # A catalogue may be a rare kind of galaxy, of which a large training set still has this many.
 _ENOUGH_GALAXIES = 500
+# Sets that meet only at their fringes, as when a unit is wrong, do not hold the same galaxies even
+# there. A bright training set inside a deep catalogue is different: all of it has counterparts.
+_FRINGE_OF_CATALOG, _FRINGE_OF_TRAINING = 0.2, 0.05
 # Differences below these shift no redshift, and a simulation's exact errors would betray them.
 _TOLERANCE_MAG, _TOLERANCE_LOG = 0.01, 0.05
+# Errors that are all off by a factor of 1.3 take the 68% intervals to about 62% or 76%. With this
+# blur in their common log, the flag sets in near there.
+_TOLERANCE_LOG_DEPTH = 0.12
 _LEAST_VARIANCE = 0.02
 _MOST_LOG_RATIO = 12
 _NEIGHBOURS, _LONELY_SHARE, _WEIGHED_NEIGHBOURS = 5, 0.02, 100
@@ -54,7 +61,7 @@ class _Space:
         features = inputs.features(inputs.censored(values))
         scaling = Scaling.robust(features)
         variances, axes = np.linalg.eigh(np.cov(squash(scaling(features)).T))
-        return cls(inputs, scaling, np.float32(axes / np.sqrt(variances + _LEAST_VARIANCE)))
+        return cls(inputs, scaling, (axes / np.sqrt(variances + _LEAST_VARIANCE)).astype("f4"))
 
     def __call__(self, values: Floats, rng: np.random.Generator | None = None) -> Floats:
         values = self.inputs.censored(values)
@@ -62,6 +69,8 @@ class _Space:
             is_mag = np.arange(values.shape[1]) < len(self.inputs.bands)
             blur = np.where(is_mag, _TOLERANCE_MAG, _TOLERANCE_LOG)
             values = values + blur * rng.standard_normal(values.shape)
+            depths = _TOLERANCE_LOG_DEPTH * rng.standard_normal((len(values), 1))
+            values[:, self.inputs.error_columns] += depths
         return squash(squash(self.scaling(self.inputs.features(values))) @ self.whitening)
 
 
@@ -176,4 +185,11 @@ def measure_support(
     least = min(_LEAST_SUPPORT, _ENOUGH_GALAXIES / min(len(reference), 2 * SAMPLE_ROWS))
     ratios = ratio(reference.values)
     shares = ratios if reference.weights is None else weights * fitted(weights)(reference.values)
-    return RatioSupport(ratio, least, np.where(1 / ratios < least, 0.0, shares))
+    supported = 1 / ratios >= least
+    overlaps = (
+        np.mean(1 / ratio(sample) >= least),
+        effective_count(ratios * supported) / len(ratios),
+    )
+    if overlaps[0] < _FRINGE_OF_CATALOG and overlaps[1] < _FRINGE_OF_TRAINING:
+        return RatioSupport(ratio, np.inf, np.zeros(len(reference)))
+    return RatioSupport(ratio, least, np.where(supported, shares, 0.0))

@@ -7,12 +7,12 @@ in the catalogue. Their spectra are then counted with the weights that `support`
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from skysieve.arrays import Floats, Ints
+from skysieve.photoz.distributions import weighted_quantile
 from skysieve.photoz.metrics import effective_count
 from skysieve.photoz.reference import Reference
 
@@ -31,7 +31,7 @@ def bin_edges(bins: int | Sequence[float] | None, z_phot: Floats, weights: Float
         return list(bins or ())
     if not weights.any():
         return []
-    inner = np.quantile(z_phot, np.arange(1, bins) / bins, weights=weights, method="inverted_cdf")
+    inner = weighted_quantile(z_phot, np.arange(1, bins) / bins, weights)
     return sorted({0, *(round(edge, 4) for edge in inner.tolist()), np.inf})
 
 
@@ -72,9 +72,6 @@ class RedshiftDistributions:
                 table[sample["name"] + suffix] = MaskedColumn(values, mask=np.isnan(values))
         table.meta["samples"] = self.samples
         return table
-
-    def write(self, path: Path) -> None:
-        self.table().write(path, format="ascii.ecsv")
 
 
 def _tilted(weights: Floats, z_mean: Floats, wanted: float) -> Floats:

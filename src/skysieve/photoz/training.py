@@ -14,6 +14,7 @@ from skysieve.photoz.sample import (
     good_spectra,
     measurements_of,
 )
+from skysieve.photoz.softening import Softening
 from skysieve.photoz.trained import Trained
 
 logger = logging.getLogger(__name__)
@@ -32,11 +33,14 @@ def train_model(
     """The type of `settings` picks the method. The result does not depend on `threads`."""
     settings = settings or MixtureSettings()
     spectra = good_spectra(galaxies, cuts or GalaxyCuts())
-    measured = measurements_of(galaxies, choose_kind(galaxies, magnitudes))[spectra.kept]
+    measured = measurements_of(galaxies, choose_kind(galaxies, magnitudes))
     (method,) = (each for each in METHODS.values() if isinstance(settings, each.settings))
     uses = (getattr(settings, "use_errors", False), settings.use_sizes, method.uses_faint)
-    inputs = Inputs.choose(measured, reference_band, *uses)
+    inputs = Inputs.choose(measured[spectra.kept], reference_band, *uses)
     inputs = replace(inputs, deredden=counts_as_dereddened(galaxies, magnitudes))
+    if method.uses_faint:
+        softening = Softening.of(measured.in_bands(inputs.bands), spectra.kept)
+        inputs = replace(inputs, softening=softening)
     trained: Trained = method.load("trainer")(galaxies, inputs, spectra, settings, seed, threads)
     return trained
 

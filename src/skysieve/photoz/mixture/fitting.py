@@ -54,7 +54,7 @@ class Lesson:
                 spoiled = rng.random(len(picks)) < _SPOILED_SHARE
                 values[spoiled] = inputs.spoil(values[spoiled], rng)
                 encoded = self.scaling(self.encoder(values, self.guessed[rows[picks]]))
-                shares = np.float32(weights[picks] * np.where(spoiled, _SPOILED_WEIGHT, 1))
+                shares = (weights[picks] * np.where(spoiled, _SPOILED_WEIGHT, 1)).astype("f4")
                 for end in range(size, len(picks) + 1, size):
                     batch = slice(end - size, end)
                     yield Examples(encoded[batch], targets[picks[batch]], shares[batch])
@@ -72,7 +72,7 @@ class Lesson:
         start = architecture.random_weights(rng)
         _, centres, log_widths = np.split(architecture.matrices(start)[-1], 3)
         centres[:, -1], log_widths[:, -1] = np.linspace(-0.5, 0.5, components), -1
-        batches = self._batches(rows, np.float32((roots - centre) / spread), size, rng)
+        batches = self._batches(rows, ((roots - centre) / spread).astype("f4"), size, rng)
         network, decay = Perceptron(architecture, start), _PRIOR_PRECISION / len(rows)
         fitted = descend(network, MixtureLikelihood(), batches, steps, decay).weights
 

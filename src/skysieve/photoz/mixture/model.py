@@ -124,9 +124,7 @@ class MixtureModel:
         widening = self.range.widening(self.inputs.features(values))
         quantiles = keep_positive(widen(quantiles, widening))
         return Estimates.flagged(
-            peak_mean(raw)
-            if self.at_peak
-            else np.clip(central_mean(raw), *interval(quantiles, 68)),
+            np.clip((peak_mean if self.at_peak else central_mean)(raw), *interval(quantiles, 68)),
             quantiles,
             self.encoder.types.p_early(self.inputs.traits(values)),
             incomplete,

@@ -50,9 +50,13 @@ def _fit_imputer(inputs: Inputs, values: Floats) -> Imputer:
 
 
 def _calibrated(
-    model: MixtureModel, raw: Floats, redshifts: Floats, clean: Bools, incomplete: Bools
+    model: MixtureModel, raw: Floats, galaxies: Galaxies, clean: Bools, incomplete: Bools
 ) -> MixtureModel:
-    usual, gaps = (Calibration.measure(raw[rows], redshifts[rows]) for rows in (clean, incomplete))
+    redshifts, weights = redshifts_of(galaxies), galaxies.weight
+    usual, gaps = (
+        Calibration.measure(raw[rows], redshifts[rows], None if weights is None else weights[rows])
+        for rows in (clean, incomplete)
+    )
     # Bands go missing for reasons, such as faintness, so a gap never earns a narrower interval.
     wider = Calibration(max(usual.inner, gaps.inner), max(usual.outer, gaps.outer))
     return replace(model, calibration=usual, incomplete_calibration=wider)
@@ -117,10 +121,10 @@ def train_mixture(
     parts, part_of = [], places % _CALIBRATION_PARTS
     for part in range(_CALIBRATION_PARTS):
         own = part_of == part
-        judged = _calibrated(model, raw, redshifts, clean & ~own, incomplete & ~own)
+        judged = _calibrated(model, raw, galaxies, clean & ~own, incomplete & ~own)
         parts.append(judged.finish(values[own], raw[own], not_galaxy[own]))
     estimates = Estimates.concatenate(parts)[np.argsort(np.argsort(part_of, kind="stable"))]
-    model = _calibrated(model, raw, redshifts, clean, incomplete)
+    model = _calibrated(model, raw, galaxies, clean, incomplete)
     del raw, parts  # Each is as large as the estimates, and the metrics need the room.
 
     held_out = HeldOut(
@@ -139,7 +143,7 @@ def train_mixture(
         f"{settings.repeats} that never saw it.",
     ]
     too_faint = ~np.isnan(measurements_of(galaxies, inputs.kind).in_bands(inputs.bands).limits)
-    if faint := np.sum(kept & (too_faint & ~inputs.mags(guessed)).any(axis=1)):
+    if faint := np.sum(kept & (too_faint & np.isfinite(inputs.mags(values))).any(axis=1)):
         notes.append(
             f"{faint:,} training galaxies are too faint in a band, which counts as a measurement."
         )

@@ -5,9 +5,35 @@ from typing import Any, BinaryIO
 import numpy as np
 from astropy.io import fits
 
+from skysieve.arrays import Floats
 from skysieve.photoz.distributions import LEVELS
 
 _FITS_BLOCK_BYTES = 2880
+# qp draws lines between the densities of neighbouring intervals, and parabolas through the levels.
+# Beside a gap between two peaks both overshoot, unless more quantiles crowd toward each of ours.
+_SHARES = np.array([0, 0.004, 0.07, 0.93, 0.996])
+
+
+def _subdivided(values: Floats) -> Floats:
+    steps = np.diff(values)[..., np.newaxis] * _SHARES.astype(values.dtype)
+    inner = (values[..., :-1, np.newaxis] + steps).reshape(
+        *values.shape[:-1], steps.shape[-2] * len(_SHARES)
+    )
+    return np.concatenate([inner, values[..., -1:]], axis=-1)
+
+
+_QP_LEVELS = _subdivided(LEVELS)
+
+
+def qp_quantiles(quantiles: Floats) -> Floats:
+    """Return the same distributions at the file's levels."""
+    # qp divides by the steps, so none may round to zero. Positive floats rise as their bits do.
+    bits, ramp = (
+        _subdivided(quantiles.astype(np.float32)).view(np.int32),
+        np.arange(len(_QP_LEVELS), dtype=np.int32),
+    )
+    rising: Floats = (np.maximum.accumulate(bits - ramp, axis=1) + ramp).view(np.float32)
+    return rising
 
 
 class TableWriter:
@@ -37,7 +63,7 @@ def start_qp_file(file: BinaryIO) -> TableWriter:
     """Write the metadata, and return the writer of the quantiles."""
     file.write(fits.PrimaryHDU().header.tostring().encode())
     columns: list[tuple[Any, ...]] = [("pdf_name", "S5"), ("pdf_version", "i8")]
-    meta = TableWriter(file, "meta", [*columns, ("quants", "f8", LEVELS.shape)])
-    meta.append(["quant"], [0], [LEVELS])
+    meta = TableWriter(file, "meta", [*columns, ("quants", "f8", _QP_LEVELS.shape)])
+    meta.append(["quant"], [0], [_QP_LEVELS])
     meta.finish()
-    return TableWriter(file, "data", [("locs", "f4", LEVELS.shape)])
+    return TableWriter(file, "data", [("locs", "f4", _QP_LEVELS.shape)])

@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from skysieve.catalog.galaxies import Galaxies
 from skysieve.photoz.estimates import Estimates
-from skysieve.photoz.output.qp import TableWriter, start_qp_file
+from skysieve.photoz.output.qp import TableWriter, qp_quantiles, start_qp_file
 
 T = TypeVar("T")
 
@@ -89,7 +89,7 @@ def write_estimates(
                 pq.ParquetWriter(redshifts, table.schema, use_dictionary=["galaxy_type", "flag"])
             )
             writer.write_table(table)
-            quantiles.append(estimates.quantiles[np.isfinite(estimates.z_phot)])
+            quantiles.append(qp_quantiles(estimates.quantiles[np.isfinite(estimates.z_phot)]))
             plain_ids &= ids.type == pa.int64() and not ids.null_count
             id_bytes = max(id_bytes, pc.max(pc.binary_length(_as_text(ids))).as_py() or 0)
         stack.close()

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
+from skysieve.photoz.metrics import OUTLIER_KEYS
 from skysieve.plots.photoz.types import TYPE_COLOURS
 from skysieve.plots.style import GREEN, GREY, NO_DATA, PAGE_IN, PURPLE, CaptionedFigure, new_figure
 
@@ -33,9 +34,16 @@ def _trends(metrics: dict[str, Any], rows: list[_Row]) -> Figure:
         ):
             for axes, parts in zip(panels, [types.values(), *columns.values()], strict=True):
                 x = [part.get("centre", place) for place, part in enumerate(parts)]
-                y = row.scale * np.array([part[key] for part in parts], float)
+                # A model of format version 1 has no errors, and one cut for outliers.
+                y, errors = (
+                    row.scale * np.array([part.get(each) for part in parts], float)
+                    for each in (key, f"{key}_error")
+                )
                 line = "none" if axes is panels[0] else "-"
-                axes.plot(x, y, marker=marker, linestyle=line, color=colour, label=name)
+                bars = errors if np.isfinite(errors).any() else None
+                axes.errorbar(
+                    x, y, bars, marker=marker, ls=line, color=colour, elinewidth=0.6, label=name
+                )
         for axes in panels:
             axes.locator_params(nbins=4)
             for ideal in row.ideals:
@@ -55,11 +63,12 @@ def accuracy_trends(metrics: dict[str, Any]) -> CaptionedFigure:
     rows = [
         _Row("Scatter", {"rms": "rms", "nmad": "NMAD"}),
         _Row("Bias", {"bias": ""}, ideals=(0,)),
-        _Row("Outliers (%)", {"outlier_fraction": ""}, 100),
+        _Row("Outliers (%)", {key: f"> {cut}" for key, cut in OUTLIER_KEYS.items()}, 100),
         _Row("Correlation", {"correlation": ""}),
     ]
     caption = (
-        "Each bin holds the same number of test galaxies. The bias should be near zero in bins of "
+        "Bars are standard errors. Sparse high redshifts have bins of their own, with at least 30 "
+        "test galaxies each. The bias should be near zero in bins of "
         "magnitude and of photometric redshift. In bins of spectroscopic redshift it always "
         "falls from left to right, since a best guess leans toward the commonest redshifts. The "
         "correlation is low within any narrow bin of redshift."

@@ -1,14 +1,11 @@
 """Estimated redshifts: against the spectra, as distributions, and over a whole catalogue."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.colors import LogNorm
 
 from skysieve.photoz.distributions import densities
-from skysieve.photoz.estimates import REDSHIFT_EDGES
 from skysieve.photoz.evaluation import HeldOut
-from skysieve.photoz.metrics import OUTLIER_LIMIT, point_metrics
+from skysieve.photoz.metrics import DEEP_OUTLIER_LIMIT, OUTLIER_LIMIT, point_metrics
 from skysieve.plots.photoz.types import TYPE_COLOURS
 from skysieve.plots.style import GREY, PAGE_IN, CaptionedFigure, new_figure
 
@@ -25,17 +22,19 @@ def scatter_figure(held_out: HeldOut) -> CaptionedFigure:
         if baseline is None
         else (baseline, np.isfinite(baseline)),
     }
+    samples = {name: pair for name, pair in samples.items() if pair[1].any()}
     ends = np.array([0, 1.15 * np.quantile(z_spec[tested], 0.999)])
     edges = np.linspace(0, ends[1], int(np.clip(np.sqrt(tested.sum()), 40, 150)))
     images = [np.histogram2d(z[rows], z_spec[rows], edges)[0] for z, rows in samples.values()]
     norm = LogNorm(1, max(10, np.max(images)))
-    figure = new_figure(PAGE_IN, 2.6)
-    panels = figure.subplots(1, 3, sharex=True, sharey=True)
+    figure = new_figure(PAGE_IN, 2.6) if len(samples) > 1 else new_figure(height_in=3.0)
+    panels = figure.subplots(1, len(samples), sharex=True, sharey=True, squeeze=False)[0]
     for axes, image, (name, (z_phot, rows)) in zip(panels, images, samples.items(), strict=True):
         shown = axes.imshow(image, norm=norm, extent=(*ends, *ends), interpolation="nearest")
         axes.plot(ends, ends, color="black", linewidth=0.6)
-        for sign in (-1, 1):
-            axes.plot(ends, ends + sign * OUTLIER_LIMIT * (1 + ends), ":", color=GREY)
+        for limit, style in ((OUTLIER_LIMIT, ":"), (DEEP_OUTLIER_LIMIT, "--")):
+            for sign in (-1, 1):
+                axes.plot(ends, ends + sign * limit * (1 + ends), style, color=GREY, lw=0.6)
         axes.set(title=f"{name}: {rows.sum():,} galaxies", xlim=ends, ylim=ends)
         axes.set_xlabel("Spectroscopic redshift")
         if rows.sum() > 2:
@@ -46,8 +45,9 @@ def scatter_figure(held_out: HeldOut) -> CaptionedFigure:
     panels[0].set_ylabel("Photometric redshift")
     figure.colorbar(shown, ax=panels, label="Galaxies per cell", shrink=0.8, pad=0.02)
     caption = (
-        "Galaxies that the networks did not train on. A perfect estimate lies on the solid line, "
-        "and an outlier beyond the dotted ones. R is the correlation coefficient."
+        "Galaxies that the networks did not train on. A perfect estimate lies on the solid line. "
+        f"The dotted lines are the outlier cut at {OUTLIER_LIMIT} (1 + z), and the dashed ones "
+        f"that at {DEEP_OUTLIER_LIMIT} (1 + z). R is the correlation coefficient."
     )
     return CaptionedFigure(
         "redshifts", "Photometric against spectroscopic redshift", caption, figure
@@ -60,10 +60,8 @@ def example_figure(held_out: HeldOut) -> CaptionedFigure:
     picks = by_width[(np.linspace(0.03, 0.97, np.prod(_EXAMPLES)) * len(by_width)).astype(int)]
     figure = new_figure(PAGE_IN, 3.2)
     for axes, row in zip(figure.subplots(*_EXAMPLES, sharex=True).flat, picks, strict=True):
-        edges, colour = (
-            estimates.quantiles[row],
-            TYPE_COLOURS["early" if estimates.early[row] else "late"],
-        )
+        edges, kind = estimates.quantiles[row], "early" if estimates.early[row] else "late"
+        colour = GREY if np.isnan(estimates.p_early[row]) else TYPE_COLOURS[kind]
         axes.axvspan(estimates.z_low[row], estimates.z_high[row], color=colour, alpha=0.15, lw=0)
         axes.stairs(densities(edges), edges, color=colour)
         axes.axvline(z_spec[row], color="black", linestyle="--", linewidth=0.7)
@@ -72,28 +70,7 @@ def example_figure(held_out: HeldOut) -> CaptionedFigure:
     figure.supylabel("Probability per unit redshift", size="medium")
     caption = (
         "Eight test galaxies, evenly spaced from the narrowest intervals to the widest. Early "
-        "types are orange and late types blue. The band is the 68% interval, and the dashed line "
-        "is the spectroscopic redshift, which should fall in the band for about two in three."
+        "types are orange, late types blue and others grey. The band is the 68% interval. The "
+        "dashed line is the spectroscopic redshift, which two bands in three should hold."
     )
     return CaptionedFigure("distributions", "Examples of redshift distributions", caption, figure)
-
-
-def catalog_figure(counts: dict[str, Any]) -> CaptionedFigure:
-    by_type = {name: np.array(values) for name, values in counts["z_phot_counts"].items()}
-    total = np.cumsum(by_type["early"] + by_type["late"])
-    used = max(10, int(1.1 * np.searchsorted(total, 0.999 * total[-1])) + 1)
-    starts = np.arange(0, len(total), -(-used // 60))
-    edges = REDSHIFT_EDGES[[*starts, -1]]
-    figure = new_figure()
-    axes = figure.subplots()
-    for name, values in by_type.items():
-        label = f"{name.capitalize()}: {values.sum():,}"
-        axes.stairs(np.add.reduceat(values, starts), edges, color=TYPE_COLOURS[name], label=label)
-    axes.set(xlim=(0, used * REDSHIFT_EDGES[1]), xlabel="Photometric redshift")
-    axes.set_ylabel(f"Galaxies per {edges[1]:.3g} in redshift")
-    axes.legend()
-    caption = (
-        f"The point estimates of the `{counts['of']}` catalogue. Their histogram is narrower than "
-        "the true redshift distribution; for that, sum the distributions in distributions.fits."
-    )
-    return CaptionedFigure("catalog", "Redshifts in the output catalogue", caption, figure)
