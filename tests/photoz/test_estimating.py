@@ -31,7 +31,9 @@ def test_an_estimate_depends_on_its_own_photometry_alone(trained, fresh):
     rows = [4500, 17, 3]
     part = trained.model.estimate(replace(fresh[rows], redshift=None))
     # BLAS rounds a column according to its place in the matrix.
-    np.testing.assert_allclose(part.quantiles, whole.quantiles[rows], atol=1e-5)
+    np.testing.assert_allclose(part.quantiles[:, :-2], whole.quantiles[rows, :-2], atol=1e-5)
+    # Past 99.9%, the last bit of a float32 probability spans more redshift than that.
+    np.testing.assert_allclose(part.quantiles, whole.quantiles[rows], atol=1e-4)
 
 
 def test_a_wild_colour_is_flagged_and_widened(trained, fresh):

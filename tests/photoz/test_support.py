@@ -5,6 +5,7 @@ import pytest
 
 from skysieve.config.catalog import PhotometrySettings
 from skysieve.config.photoz import MixtureSettings
+from skysieve.photoz.distributions import pit
 from skysieve.photoz.estimates import Flag
 from skysieve.photoz.prediction import Prediction
 from skysieve.photoz.reservoir import Reservoir
@@ -178,4 +179,4 @@ def test_weights_undo_a_selection_that_photometry_cannot_show(read_table):
     model = train_model(galaxies[:2500], MixtureSettings(repeats=1, max_epochs=30)).model
     estimates, _ = applied(model, galaxies[2500:])
     assert np.median(estimates.z_phot - 0.2 * colour[2500:]) == pytest.approx(1.3, abs=0.03)
-    assert np.median(estimates.odds) == pytest.approx(0.8, abs=0.07)
+    assert np.median(pit(estimates.quantiles, np.full(500, 0.9))) == pytest.approx(0.2, abs=0.07)

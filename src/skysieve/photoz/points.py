@@ -17,7 +17,7 @@ ODDS_LIMIT = 0.06
 
 # Beyond this, times 1 + z, probability pulls no harder. SDSS's narrow distributions then give
 # their mean, which has the least rms, and wide ones nearly their median, with the least NMAD.
-_MOST_PULL = 0.04
+_MOST_PULL = 0.06
 _MASSES = np.diff(LEVELS).astype(np.float32)
 # The intervals in the far tails hold too little to count as a peak.
 _BODY = slice(int(np.argmax(_MASSES > 0.01)), -int(np.argmax(_MASSES > 0.01)))

@@ -13,8 +13,9 @@ from skysieve.catalog.photometry.magnitudes import MAGS_PER_RELATIVE_FLUX
 from skysieve.photoz.measurements import Measurements
 
 # With fewer faint galaxies than this in a band, a network cannot learn what faintness means.
-_FEWEST_FAINT = 20
-_FAINT_ERROR_MAG = 0.5
+# Below this share they are failed measurements, such as SDSS has in u, and no sign of a break.
+_FEWEST_FAINT, _LEAST_FAINT_SHARE = 20, 0.004
+_LEAST_NOISE = 0.3
 # Bright galaxies' errors come from calibration and their own light, and say little of the depth.
 _NOISIEST_SHARE = 0.2
 # Without errors, a band in which everything is detected must go well past its faintest galaxy.
@@ -26,13 +27,17 @@ class Softening:
     depths: tuple[float, ...]
     """Each band's usual 1-sigma limit in the training catalogue."""
     has_faint: tuple[bool, ...]
-    """Whether the training set reaches that limit. If not, a bare 99 counts as not observed."""
+    """Whether the training set reaches that limit.
+
+    If not, its magnitudes stay as they are, and a bare 99 counts as not observed.
+    """
 
     @classmethod
     def of(cls, measured: Measurements, trained: Bools) -> Self:
         """The depths come from every row, so that no spectrum has a say in the colours."""
-        faint = ~np.isnan(measured.limits) | (measured.errors > _FAINT_ERROR_MAG)
-        has_faint = (faint[trained].sum(axis=0) >= _FEWEST_FAINT).tolist()
+        faint = ~np.isnan(measured.limits) | (measured.errors > MAGS_PER_RELATIVE_FLUX)
+        fewest = max(_FEWEST_FAINT, _LEAST_FAINT_SHARE * trained.sum())
+        has_faint = (faint[trained].sum(axis=0) >= fewest).tolist()
         columns = zip(measured.mags.T, measured.errors.T, measured.limits.T, has_faint, strict=True)
         return cls(tuple(_depth(*column) for column in columns), tuple(has_faint))
 
@@ -50,8 +55,14 @@ class Softening:
         faint = ~np.isnan(limits)
         noise = np.where(faint, noise, fluxes * measured.errors / unit)
         fluxes = np.where(faint, noise * measured.signals, fluxes)
-        mags = depths - unit * np.arcsinh(fluxes / 2)
-        return replace(measured, mags=mags, errors=unit * noise / np.hypot(fluxes, 2))
+        # A huge error on a tiny flux, as SDSS's own soft magnitudes have, is no sign of depth.
+        noise = np.where(noise > fluxes, np.maximum(noise, _LEAST_NOISE), noise)
+        soft = faint | self.has_faint
+        return replace(
+            measured,
+            mags=np.where(soft, depths - unit * np.arcsinh(fluxes / 2), measured.mags),
+            errors=np.where(soft, unit * noise / np.hypot(fluxes, 2), measured.errors),
+        )
 
 
 def _depth(mags: Floats, errors: Floats, limits: Floats, has_faint: bool) -> float:
