@@ -89,7 +89,8 @@ def _show_expectation(title: str, answer: RedshiftsAnswer) -> None:
     parts |= {key: summary[key] for key in ("expected", "measured", "measured_all") if summary[key]}
     _show(
         f"{title}: {np.mean(flags & Flag.UNSUPPORTED > 0):.2%} flagged for support, "
-        f"{np.mean(flags & Flag.AMBIGUOUS > 0):.2%} as ambiguous, {np.mean(flags == 0):.2%} unflagged",
+        f"{np.mean(flags & Flag.AMBIGUOUS > 0):.2%} as ambiguous, "
+        f"{np.mean(flags == 0):.2%} unflagged",
         {name: {key: part[key] for key in _SHOWN} for name, part in parts.items()},
     )
 

@@ -148,7 +148,7 @@ def _findings(metrics: Mapping[str, Any], counts: Mapping[str, Any]) -> Iterator
             f"{_accuracy(measured)}."
         )
         if counts["trained_on"] > _WORTH_A_FINDING * rows:
-            yield f"That flatters the model: it was trained on {counts['trained_on']:,} of the rows."
+            yield f"That flatters the model, which trained on {counts['trained_on']:,} of them."
     galaxies = "simulated galaxies" if metrics.get("simulated") else "galaxies"
     yield (
         f"In the training set itself, on {metrics['count']:,} {galaxies} that its networks did "
