@@ -84,7 +84,7 @@ def _peer_scores(
 
 
 def _show_expectation(title: str, answer: RedshiftsAnswer) -> None:
-    summary, flags = answer.summary, answer.redshifts["flag"]
+    summary, flags = answer.summary, answer.redshifts["flag"].to_numpy()
     parts = {"training set": answer.metrics}
     parts |= {key: summary[key] for key in ("expected", "measured", "measured_all") if summary[key]}
     _show(

@@ -47,7 +47,7 @@ def test_magnitudes_that_are_too_faint_are_told_from_those_not_observed(read_tab
 
 def test_fluxes_keep_their_sign_and_their_limit_is_dereddened(read_table):
     cases = [(-15, 10, -1.5), (0, 10, 0), (1, 10, 0.1), (50, 10, NAN), (0, 0, NAN)]
-    cases += [(-99, -99, NAN), (-99, 99, NAN), (-9999, 10, NAN), (NAN, 10, NAN)]
+    cases += [(-99, -99, NAN), (-99, 99, NAN), (-9999, 10, NAN), (NAN, 10, NAN), (0, 1e30, NAN)]
     table = beside_usual_rows(cases, "flux", "flux_err", 900.0).assign(
         extinction_g=0.2, extinction_r=0.1
     )

@@ -4,6 +4,7 @@ from scipy import stats
 
 from skysieve.photoz.distributions import LEVELS, central_mean, mixture_quantiles
 from skysieve.photoz.estimates import Estimates
+from skysieve.photoz.forecast import forecasts_of
 from skysieve.photoz.metrics import point_metrics, redshift_bins
 from skysieve.photoz.points import is_ambiguous, mode, peak_mean
 
@@ -44,6 +45,16 @@ def test_the_mode_and_odds_of_known_distributions():
     np.testing.assert_allclose(estimates.z_mode, [0.5, 1], atol=0.003)
     expected = [skewed.cdf(0.59) - skewed.cdf(0.41), normal.cdf(1.12) - normal.cdf(0.88)]
     np.testing.assert_allclose(estimates.odds, expected, atol=0.005)
+
+
+def test_a_gaussian_forecasts_its_variance_and_its_tails():
+    normal = stats.norm(1, 0.1)
+    (found,) = forecasts_of(np.ones(1), normal.ppf([LEVELS]))
+    tails = [
+        normal.cdf((1 - cut) / (1 + cut)) + normal.sf((1 + cut) / (1 - cut)) for cut in (0.05, 0.15)
+    ]
+    assert found[0] == pytest.approx(0.01, rel=0.03)
+    np.testing.assert_allclose(found[1:], tails, atol=0.003)
 
 
 def test_odds_are_the_chance_of_being_right(deep, deep_table, read_table):

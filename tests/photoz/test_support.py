@@ -55,6 +55,11 @@ def test_support_is_the_known_ratio_and_corrects_the_accuracy(bright, deep_table
     assert bright.metrics["nmad"] < 0.8 * summary["measured"]["nmad"]
     assert summary["expected"]["nmad"] == pytest.approx(summary["measured"]["nmad"], rel=0.15)
     assert summary["measured"]["coverage_68"] == pytest.approx(0.68, abs=0.04)
+    for name in ("rms", "outlier_fraction", "outlier_fraction_015"):
+        expected, measured = summary["expected"], summary["measured"]
+        error = np.hypot(expected[f"{name}_error"], measured[f"{name}_error"])
+        assert abs(expected[name] - measured[name]) < 3 * error
+    assert bright.metrics["outlier_fraction"] < 0.7 * summary["expected"]["outlier_fraction"]
 
 
 @pytest.mark.parametrize(("shallower_mag", "flagged"), [(0.08, False), (0.75, True), (-0.75, True)])

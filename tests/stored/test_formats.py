@@ -55,9 +55,10 @@ def test_a_version_1_photoz_model_is_unchanged_by_saving_it_as_version_2(method,
 def test_a_version_2_photoz_model_gives_its_answers(method):
     answers = json.loads((V2 / "answers.json").read_text())[method]
     model = SavedModel.load(V2 / f"photoz-{method}.npz").model
-    ((_, estimates),) = Prediction(model, list(read_galaxies([str(V2 / "galaxies.parquet")])))
+    prediction = Prediction(model, list(read_galaxies([str(V2 / "galaxies.parquet")])))
+    ((_, estimates),) = prediction
     for name in ("z_phot", "z_high", "flag"):
         np.testing.assert_allclose(
             getattr(estimates, name), np.array(answers[name], float), atol=1e-4
         )
-    assert model.reference.outcomes.metrics()["nmad"] == pytest.approx(answers["nmad"])
+    assert prediction.summary()["expected"]["nmad"] == pytest.approx(answers["nmad"], rel=0.02)

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from skysieve.config.base import RISING, HiddenLayers, Section
 from skysieve.config.catalog import Columns, MagnitudeKind, PhotometrySettings
@@ -16,6 +16,11 @@ BinEdges = Annotated[
     tuple[Annotated[float, Field(ge=0, le=20)], ...],
     Field(min_length=2, max_length=MAX_REDSHIFT_BINS + 1),
     RISING,
+    Tag("<edges>"),
+]
+Bins = Annotated[
+    Annotated[int, Field(ge=1, le=MAX_REDSHIFT_BINS), Tag("<count>")] | BinEdges,
+    Discriminator(lambda value: "<edges>" if isinstance(value, list | tuple) else "<count>"),
 ]
 
 
@@ -100,7 +105,7 @@ class PhotozSettings(Section):
     """As `columns`, for a `predict` catalogue whose names differ. Default: `columns`."""
     magnitudes: MagnitudeKind | None = None
     """The kind of magnitude to train on. Default: dereddened, or else the best kind at hand."""
-    bins: Annotated[int, Field(ge=1, le=MAX_REDSHIFT_BINS)] | BinEdges | None = None
+    bins: Bins | None = None
     """Tomographic bins for `nz.ecsv`: their edges in `z_phot`, or how many equally full ones."""
     photometry: PhotometrySettings = Field(default_factory=PhotometrySettings)
     cuts: GalaxyCuts = Field(default_factory=GalaxyCuts)

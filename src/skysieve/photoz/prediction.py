@@ -14,6 +14,7 @@ from skysieve.catalog.galaxies import Galaxies
 from skysieve.config.photoz import GalaxyCuts
 from skysieve.photoz.estimates import REDSHIFT_EDGES, Estimates, Flag
 from skysieve.photoz.evaluation import HeldOut
+from skysieve.photoz.forecast import expected_metrics, forecasts_of
 from skysieve.photoz.measurements import complete_rows
 from skysieve.photoz.metrics import Outcomes, effective_count
 from skysieve.photoz.output.redshifts import in_chunks
@@ -31,7 +32,7 @@ from skysieve.photoz.tomography import (
 )
 from skysieve.photoz.trained import RedshiftModel
 
-_MOST_SCORED = 1_000_000
+_MOST_SCORED, _MOST_FORECASTS = 1_000_000, 50_000
 # If this share of a training catalogue has spectra, the rest cannot be told from them usefully.
 _NEARLY_ALL = 0.95
 _MAGNITUDE_BINS = 40
@@ -60,6 +61,7 @@ class Prediction:
         self._counts: Counter[str] = Counter()
         self._histograms = np.zeros((3, len(REDSHIFT_EDGES) - 1), int)
         self._scored = Reservoir(_MOST_SCORED, seed)
+        self._forecasts = Reservoir(_MOST_FORECASTS, seed)
         self._support: Support | None = None
         self._magnitudes: dict[str, Any] | None = None
         edges: list[float] = []
@@ -128,8 +130,11 @@ class Prediction:
         types = (estimates.early, estimates.late, np.isnan(estimates.p_early))
         for histogram, rows in zip(self._histograms, types, strict=True):
             histogram += np.histogram(estimates.z_phot[rows], REDSHIFT_EDGES)[0]
-        clean = estimates.flag == 0
+        clean = np.flatnonzero(estimates.flag == 0)
         self._bins.add(estimates.z_phot[clean], distribution_mean(estimates.quantiles)[clean])
+        picks, draws = self._forecasts.chances(len(clean))
+        some = estimates[clean[picks]]
+        self._forecasts.add(forecasts_of(some.z_phot, some.quantiles), draws)
 
     def _score(self, chunk: Galaxies, estimates: Estimates, z_spec: Floats) -> None:
         good = np.all([*spectral_cuts(chunk, self._cuts).values(), estimates.z_phot >= 0], axis=0)
@@ -145,7 +150,8 @@ class Prediction:
             return None
         if effective_count(self._weights) < FEWEST_SPECTRA:
             return None
-        return reference.outcomes.metrics(self._weights)
+        training = reference.outcomes, self._weights, reference.forecasts
+        return expected_metrics(*training, self._forecasts.rows())
 
     def _measured(self) -> dict[str, Any]:
         found: dict[str, Any] = {"measured": None, "measured_all": None}

@@ -8,11 +8,12 @@ import numpy as np
 from skysieve.arrays import Bools, Floats, Ints
 from skysieve.catalog.columns.identity import combined_keys
 from skysieve.photoz.evaluation import HeldOut
+from skysieve.photoz.forecast import forecasts_of
 from skysieve.photoz.measurements import complete_rows
 from skysieve.photoz.metrics import Outcomes
 from skysieve.photoz.points import distribution_mean
 
-# They fix the mean redshift of a fifth of them to about 0.001, and take about 8 MB.
+# They fix the mean redshift of a fifth of them to about 0.001, and take about 10 MB.
 _MOST_ROWS = 100_000
 
 
@@ -30,13 +31,22 @@ class Reference:
     outcomes: Outcomes
     z_mean: Floats
     """The mean of each one's distribution."""
+    forecasts: Floats | None
+    """As `forecasts_of`, if the method gives each galaxy a distribution of its own."""
     unflagged: Bools
     weights: Floats | None
     trained_keys: Ints
     """The sorted `photometry_keys` of the whole training set."""
 
     @classmethod
-    def of(cls, values: Floats, held_out: HeldOut, trained: Bools, weights: Floats | None) -> Self:
+    def of(
+        cls,
+        values: Floats,
+        held_out: HeldOut,
+        trained: Bools,
+        weights: Floats | None,
+        own_distributions: bool,
+    ) -> Self:
         keys, estimates = photometry_keys(values), held_out.estimates
         rows = np.flatnonzero(trained & complete_rows(values) & np.isfinite(estimates.z_phot))
         rows = rows[np.argsort(keys[rows], kind="stable")[:_MOST_ROWS]]
@@ -45,6 +55,7 @@ class Reference:
             values[rows],
             Outcomes.of(chosen.z_phot, chosen.quantiles, held_out.z_spec[rows]),
             distribution_mean(chosen.quantiles),
+            forecasts_of(chosen.z_phot, chosen.quantiles) if own_distributions else None,
             chosen.flag == 0,
             None if weights is None else weights[rows],
             np.unique(keys[trained]),

@@ -18,6 +18,8 @@ _FEWEST_FOR_REFERENCE = 50
 
 class RedshiftModel(Protocol):
     method: ClassVar[str]
+    own_distributions: ClassVar[bool]
+    """Whether each galaxy has a distribution of its own, and not one that its type shares."""
     __dataclass_fields__: ClassVar[dict[str, Any]]
 
     @property
@@ -56,7 +58,9 @@ class Trained:
         if untyped:
             held_out = replace(held_out, estimates=held_out.estimates.untyped())
             notes = [*notes, f"No galaxy is given a type, since {untyped}."]
-        reference = Reference.of(inputs.read(galaxies), held_out, kept, galaxies.weight)
+        reference = Reference.of(
+            inputs.read(galaxies), held_out, kept, galaxies.weight, model.own_distributions
+        )
         enough = len(reference) >= _FEWEST_FOR_REFERENCE
         model = replace(model, typed=not untyped, reference=reference if enough else None)
         estimates = held_out.estimates

@@ -7,6 +7,8 @@ from skysieve.arrays import Floats
 _MOST_SLICES, _FEWEST_PER_SLICE = 20, 50
 # Redshift explains 3% to 15% of the types in SDSS's main sample, and over half in deeper ones.
 _MOST_EXPLAINED = 0.3
+# A broad band is about 0.25 wide in log wavelength. The main sample spans 0.15 in ln(1 + z).
+_WIDEST_LOG_SPAN = 0.35
 # In the main sample, early types are redder than late ones by about 3 times their scatter.
 _LEAST_SEPARATION = 1.5
 
@@ -27,6 +29,12 @@ def why_not_types(p_early: Floats, redness: Floats, z_spec: Floats) -> str | Non
         return (
             "the two populations in observed colours divide near galaxies from far ones, and not "
             f"early from late: redshift alone explains {explained:.0%} of who belongs to which"
+        )
+    low, high = np.quantile(z_spec[known], [0.05, 0.95])
+    if np.log1p(high) - np.log1p(low) > _WIDEST_LOG_SPAN:
+        return (
+            f"from redshift {low:.2f} to {high:.2f} the 4000 A break passes through several bands, "
+            "so that one colour does not mean one type"
         )
     means = [np.average(colours, weights=share) for share in (early, 1 - early)]
     scatter = np.sqrt(

@@ -120,11 +120,14 @@ def _expectation(counts: Mapping[str, Any]) -> str:
             "train such a model again."
         )
     if not counts["unflagged"]:
-        return f"All {whole} are flagged, so no accuracy can be promised for any of them."
+        return f"None of the {whole} is unflagged, so no accuracy can be promised."
     unflagged = f"{counts['unflagged']:,} of the {whole} are unflagged"
     if not counts["expected"]:
         return f"{unflagged}, but too few training galaxies are like them to tell their accuracy."
-    return f"{unflagged}. They should have {_accuracy(counts['expected'])}."
+    return (
+        f"{unflagged}. Going by about {counts['expected']['count']:,} training galaxies "
+        f"like them, they should have {_accuracy(counts['expected'])}."
+    )
 
 
 def _findings(metrics: Mapping[str, Any], counts: Mapping[str, Any]) -> Iterator[str]:
@@ -155,11 +158,12 @@ def _findings(metrics: Mapping[str, Any], counts: Mapping[str, Any]) -> Iterator
         f"not train on, `{metrics['method']}` has {_accuracy(metrics)}."
     )
     early, late = (sum(counts["z_phot_counts"][name]) for name in ("early", "late"))
-    none = f"{flags['NO_ESTIMATE']:,} rows got no redshift"
     if reason := metrics.get("why_no_types"):
-        yield f"{none}. No galaxy has a type, since {reason}."
+        yield f"No galaxy has a type, since {reason}."
     else:
-        yield f"{early:,} early and {late:,} late types got a redshift, and {none}."
+        yield f"{early:,} early and {late:,} late types got a redshift."
+    if flags["NO_ESTIMATE"]:
+        yield f"There is no redshift for {flags['NO_ESTIMATE']:,} of the {rows:,} rows."
 
 
 def _method_chapter(folder: Path) -> Chapter:

@@ -15,6 +15,7 @@ from skysieve.catalog.photometry.magnitudes import (
 # SExtractor's 99, which dereddening can lower. 99.99 and -99 stand for no measurement at all.
 _NOT_DETECTED_MAGS = (88.5, 99.001)
 _DES_NOT_DETECTED_MAG = 37.5
+_NO_ERROR = np.array([9.99, 9.999, 9.9999], np.float32)
 # Noise does not reach this far below zero: a placeholder or a failed fit does.
 _LEAST_SIGNAL_TO_NOISE = -5
 
@@ -41,7 +42,10 @@ def read_non_detections(
             limits, signals = np.where(faint, np.inf, np.nan), np.where(faint, 0, np.nan)
         else:
             limits, signals = _from_magnitudes(values, errors)
-    return limits.astype(np.float32), signals.astype(np.float32)
+    # An error so large that a naked-eye source would be lost in it marks a failed measurement.
+    failed = limits < VALID_MAGS[0]
+    limits, signals = (np.where(failed, np.nan, each).astype("f4") for each in (limits, signals))
+    return limits, signals
 
 
 def _from_fluxes(fluxes: Floats, sigmas: Floats, limits: Floats) -> tuple[Floats, Floats]:
@@ -64,7 +68,7 @@ def _from_magnitudes(mags: Floats, errors: Floats) -> tuple[Floats, Floats]:
     ) & ~(errors < 0)
     swamped = (mags >= VALID_MAGS[0]) & (mags <= VALID_MAGS[1])
     swamped &= (errors > MAX_ERROR) & np.isfinite(errors) & ~is_placeholder(errors)
-    swamped &= np.abs(errors - 9.995) > 0.006  # 9.99 and 9.999 stand for no error.
+    swamped &= ~np.isin(errors.astype("f4"), _NO_ERROR)
     signals = MAGS_PER_RELATIVE_FLUX / errors
     limits = [np.where(is_limit, errors, np.inf), mags + 2.5 * np.log10(signals)]
     cases = [marked, swamped]

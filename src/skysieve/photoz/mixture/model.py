@@ -65,6 +65,7 @@ class Encoder:
 @dataclass(frozen=True)
 class MixtureModel:
     method: ClassVar[str] = "mixture"
+    own_distributions: ClassVar[bool] = True
 
     encoder: Encoder
     imputer: Imputer

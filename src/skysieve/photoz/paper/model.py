@@ -70,6 +70,7 @@ class TypeClusters:
 @dataclass(frozen=True)
 class ZhangModel:
     method: ClassVar[str] = "paper"
+    own_distributions: ClassVar[bool] = False
 
     inputs: Inputs
     types: TypeClusters
