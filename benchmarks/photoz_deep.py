@@ -43,7 +43,7 @@ _SHOWN = [
 
 
 def _show(title: str, rows: dict[str, Any]) -> None:
-    print(f"\n{title}\n{pd.DataFrame(rows).T.round(4).to_string()}", flush=True)
+    print(f"\n{title}\n{pd.DataFrame(rows).T.astype(float).round(5).to_string()}", flush=True)
 
 
 def _scores(z_phot: np.ndarray, test: pd.DataFrame) -> dict[str, float]:
@@ -87,6 +87,8 @@ def _show_expectation(title: str, answer: RedshiftsAnswer) -> None:
     summary, flags = answer.summary, answer.redshifts["flag"].to_numpy()
     parts = {"training set": answer.metrics}
     parts |= {key: summary[key] for key in ("expected", "measured", "measured_all") if summary[key]}
+    for key in [key for key in ("expected", "measured") if key in parts]:
+        parts[f"error of {key}"] = {name: parts[key].get(f"{name}_error") for name in _SHOWN}
     _show(
         f"{title}: {np.mean(flags & Flag.UNSUPPORTED > 0):.2%} flagged for support, "
         f"{np.mean(flags & Flag.AMBIGUOUS > 0):.2%} as ambiguous, "
