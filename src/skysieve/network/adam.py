@@ -1,4 +1,4 @@
-"""Minibatch training by Adam (Kingma & Ba 2015), for networks too wide for Levenberg-Marquardt."""
+"""Minibatch training by Adam, for networks too wide for Levenberg-Marquardt."""
 
 from collections.abc import Iterable
 

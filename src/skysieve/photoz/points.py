@@ -13,7 +13,7 @@ from skysieve.photoz.distributions import (
 from skysieve.photoz.metrics import DEEP_OUTLIER_LIMIT, OUTLIER_LIMIT
 
 ODDS_LIMIT = 0.06
-"""`odds` is the probability within this, times 1 + z, of `z_phot`. BPZ uses the same width."""
+"""`odds` is the probability within this, times 1 + z, of `z_phot`."""
 
 # Beyond this, times 1 + z, probability pulls no harder. SDSS's narrow distributions then give
 # their mean, which has the least rms, and wide ones nearly their median, with the least NMAD.

@@ -1,4 +1,4 @@
-"""Magnitudes that stay finite as a flux falls through zero (Lupton, Gunn & Szalay 1999).
+"""Asinh magnitudes, which stay finite as a flux falls through zero.
 
 Far above the noise they are ordinary magnitudes, so bright surveys see no difference.
 """
