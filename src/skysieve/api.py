@@ -17,12 +17,12 @@ from threadpoolctl import threadpool_limits
 from skysieve.arrays import Floats
 from skysieve.config.run import Config, parse_config
 from skysieve.errors import InputError
+from skysieve.photoz.catalog_estimates import CatalogEstimates
 from skysieve.photoz.catalogs import galaxy_files, open_galaxies
 from skysieve.photoz.estimates import Estimates
 from skysieve.photoz.methods import METHODS
 from skysieve.photoz.model_file import SavedModel
 from skysieve.photoz.output.redshifts import redshift_table
-from skysieve.photoz.prediction import Prediction
 from skysieve.photoz.training import train_method
 from skysieve.storage import plain, read_json
 from skysieve.tails.analysis import analyse_target
@@ -151,7 +151,7 @@ def estimate_redshifts(
             trained = train_method(method, catalogs["training"], photoz, seed, threads)
             saved = SavedModel(trained.model, plain(trained.metrics | {"simulated": False}))
             held_out = trained.held_out if predict is None else None
-        prediction = Prediction(
+        prediction = CatalogEstimates(
             saved.model,
             catalogs["training" if predict is None else "predict"],
             held_out,

@@ -7,16 +7,16 @@ import pytest
 import qp
 from astropy.io import fits
 
+from skysieve.photoz.catalog_estimates import CatalogEstimates
 from skysieve.photoz.distributions import keep_positive, mixture_quantiles, pit
 from skysieve.photoz.estimates import Estimates
 from skysieve.photoz.output import redshifts
 from skysieve.photoz.output.redshifts import in_chunks, write_estimates
-from skysieve.photoz.prediction import Prediction
 
 
 def write(model, batches, folder, threads=1):
     files = folder / "redshifts.parquet", folder / "distributions.fits"
-    write_estimates(prediction := Prediction(model, batches, threads=threads), *files)
+    write_estimates(prediction := CatalogEstimates(model, batches, threads=threads), *files)
     return pq.read_table(files[0]), files[1], prediction.summary()
 
 

@@ -5,9 +5,9 @@ import pytest
 
 from skysieve.config.catalog import PhotometrySettings
 from skysieve.config.photoz import MixtureSettings
+from skysieve.photoz.catalog_estimates import CatalogEstimates
 from skysieve.photoz.distributions import pit
 from skysieve.photoz.estimates import Flag
-from skysieve.photoz.prediction import Prediction
 from skysieve.photoz.reservoir import Reservoir
 from skysieve.photoz.training import train_model
 from skysieve.simulate.deep_galaxies import RUBIN_BANDS, simulate_deep_galaxies
@@ -163,7 +163,7 @@ def test_n_of_z_is_the_catalogues_and_not_the_training_sets(bright, deep_table, 
 
 
 def test_a_bin_without_spectra_is_masked(mixture, fresh):
-    prediction = Prediction(mixture.model, [fresh[:300]], bins=[0, 1, 2])
+    prediction = CatalogEstimates(mixture.model, [fresh[:300]], bins=[0, 1, 2])
     list(prediction)
     table = prediction.distributions.table()
     assert table["bin_2"].mask.all()

@@ -11,8 +11,8 @@ import pytest
 
 from skysieve.catalog.galaxies import read_galaxies
 from skysieve.catalog.stars import Stars
+from skysieve.photoz.catalog_estimates import CatalogEstimates
 from skysieve.photoz.model_file import SavedModel
-from skysieve.photoz.prediction import Prediction
 from skysieve.tails.scores import load_model
 
 V1 = Path(__file__).with_name("v1")
@@ -46,7 +46,7 @@ def test_a_version_1_photoz_model_is_unchanged_by_saving_it_as_version_2(method,
     np.testing.assert_equal(*(each.model.estimate(galaxies).arrays() for each in (new, old)))
     assert new.metrics == old.metrics
     # It has no training galaxies to judge a catalogue by, and must not pretend to.
-    ((_, estimates),) = prediction = Prediction(new.model, [galaxies])
+    ((_, estimates),) = prediction = CatalogEstimates(new.model, [galaxies])
     assert estimates.support is None
     assert prediction.summary()["expected"] is None
 
@@ -55,7 +55,7 @@ def test_a_version_1_photoz_model_is_unchanged_by_saving_it_as_version_2(method,
 def test_a_version_2_photoz_model_gives_its_answers(method):
     answers = json.loads((V2 / "answers.json").read_text())[method]
     model = SavedModel.load(V2 / f"photoz-{method}.npz").model
-    prediction = Prediction(model, list(read_galaxies([str(V2 / "galaxies.parquet")])))
+    prediction = CatalogEstimates(model, list(read_galaxies([str(V2 / "galaxies.parquet")])))
     ((_, estimates),) = prediction
     for name in ("z_phot", "z_high", "flag"):
         np.testing.assert_allclose(

@@ -1,8 +1,8 @@
+from skysieve.photoz.catalog_estimates import CatalogEstimates
 from skysieve.photoz.evaluation import HeldOut
 from skysieve.photoz.methods import METHODS
 from skysieve.photoz.model_file import SavedModel
 from skysieve.photoz.output.redshifts import write_estimates
-from skysieve.photoz.prediction import Prediction
 from skysieve.storage import write_json
 from skysieve.workflow.galaxies import is_simulated, job_galaxies
 from skysieve.workflow.job import run_job
@@ -13,7 +13,7 @@ with run_job(globals()) as job:
     if users_model:
         write_json(job.output("metrics"), saved.metrics)
     ((key, catalog),) = job_galaxies(job, saved.model.inputs.bands if users_model else ()).items()
-    prediction = Prediction(
+    prediction = CatalogEstimates(
         saved.model,
         catalog,
         HeldOut.load(job.results / "held-out.npz") if key == "training" else None,

@@ -46,7 +46,7 @@ class Estimates:
     """The probability of the early type, or NaN. k-means gives only 0 or 1."""
     flag: Ints
     support: Floats | None = None
-    """The training set's density over the catalogue's. Only a `Prediction` can tell it."""
+    """The training set's density over the catalogue's. Only `CatalogEstimates` can tell it."""
 
     @classmethod
     def flagged(cls, z_phot: Floats, quantiles: Floats, p_early: Floats, *causes: Bools) -> Self:

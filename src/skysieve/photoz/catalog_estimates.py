@@ -38,7 +38,7 @@ _NEARLY_ALL = 0.95
 _MAGNITUDE_BINS = 40
 
 
-class Prediction:
+class CatalogEstimates:
     """Iterate it once for the rows, and then ask for `summary` and `distributions`.
 
     `catalog` is read twice: first for a sample to compare with the training set. With `held_out`
