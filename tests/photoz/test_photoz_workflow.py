@@ -30,18 +30,26 @@ def test_training_predicting_and_reusing_a_model(tmp_path, fresh_table):
     new = tmp_path / "new.csv"
     pyarrow.csv.write_csv(fresh_table.drop_columns("z")[:300], new)
     trained_at = (mixture / "model.npz").stat().st_mtime_ns
-    run(tmp_path / "first", QUICK | {"predict": str(new), "methods": ["mixture", "paper"]})
+    run(
+        tmp_path / "first",
+        QUICK | {"predict": str(new), "methods": ["mixture", "paper"], "bins": 2},
+    )
     assert (mixture / "model.npz").stat().st_mtime_ns == trained_at
     predicted = pq.read_table(mixture / "redshifts.parquet")
     assert predicted["id"].equals(fresh_table["objID"][:300])
     errors = predicted["z_phot"].to_numpy() - fresh_table["z"][:300].to_numpy()
     assert errors.std() == pytest.approx(rms, rel=0.2)
+    summary = read_json(mixture / "redshifts.json")
+    assert summary["expected"]["rms"] == pytest.approx(errors.std(), rel=0.2)
+    assert f"{summary['expected']['rms']:.4f}" in (results / "findings.txt").read_text()
     assert "A network for each type" in (results / "report.html").read_text()
 
     reuse = {"model": str(mixture / "model.npz"), "predict": str(new)}
     run(tmp_path / "second", reuse)
     again = tmp_path / "second" / "results" / "run" / "photoz"
     assert pq.read_table(again / "mixture" / "redshifts.parquet").equals(predicted)
+    assert read_json(again / "mixture" / "redshifts.json")["expected"] == summary["expected"]
+    assert Table.read(mixture / "nz.ecsv").colnames[-2:] == ["bin_2", "bin_2_error"]
     assert read_json(again / "catalog.json")["simulated"]
 
     petrosian = [name for name in fresh_table.column_names if name.startswith("petroMag")]

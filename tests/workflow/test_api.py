@@ -58,6 +58,8 @@ def test_estimate_redshifts_gives_the_workflows_files(base, tmp_path):
     answer = estimate_redshifts(training, mixture=TINY["photoz"]["mixture"])
     pd.testing.assert_frame_equal(answer.redshifts, pd.read_parquet(folder / "redshifts.parquet"))
     assert answer.metrics == read_json(folder / "metrics.json") | {"simulated": False}
+    assert answer.summary == read_json(folder / "redshifts.json") | {"simulated": False}
+    np.testing.assert_array_equal(answer.nz["all"], Table.read(folder / "nz.ecsv")["all"])
     np.testing.assert_array_equal(interval(answer.quantiles, 68)[0], answer.redshifts["z_low"])
 
 

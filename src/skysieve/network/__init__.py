@@ -1,1 +1,1 @@
-"""One perceptron, one Levenberg-Marquardt trainer, losses and ensembles."""
+"""One perceptron, its two trainers, losses and ensembles."""

@@ -22,6 +22,7 @@ photoz:
   training: {simulate: galaxies}    # or files with spectroscopic redshifts, or {sdss: DR17}
   methods: [mixture]                # also: paper
   # predict: new-galaxies.fits      # without it, the training galaxies are estimated
+  # bins: [0.2, 0.5, 0.9, 1.5]      # tomographic bins for n(z)
   # columns: {redshift: z_spec}
 
 # plots: {dpi: 200, font_size_pt: 8}
