@@ -5,11 +5,11 @@ import numpy as np
 from skysieve.arrays import Floats
 
 _MOST_SLICES, _FEWEST_PER_SLICE = 20, 50
-# Redshift explains 3% to 15% of the types in SDSS's main sample, and over half in deeper ones.
+# Redshift explains about a tenth of the types in SDSS's main sample, and over 70% in deeper ones.
 _MOST_EXPLAINED = 0.3
 # A broad band is about 0.25 wide in log wavelength. The main sample spans 0.15 in ln(1 + z).
 _WIDEST_LOG_SPAN = 0.35
-# In the main sample, early types are redder than late ones by about 3 times their scatter.
+# Two populations that are closer than this, in units of their scatter, make a single peak.
 _LEAST_SEPARATION = 1.5
 
 
