@@ -22,7 +22,7 @@ def forecasts_of(z_phot: Floats, quantiles: Floats) -> Floats:
     """Return each row's expected dz squared, and its chance of passing each outlier cut."""
     centres = z_phot[:, np.newaxis]
     middles, widths = (quantiles[:, 1:] + quantiles[:, :-1]) / 2, np.diff(quantiles)
-    columns = [(np.square(middles - centres) + np.square(widths) / 12) @ np.diff(LEVELS)]
+    columns: list[Floats] = [(np.square(middles - centres) + widths**2 / 12) @ np.diff(LEVELS)]
     for limit in OUTLIER_KEYS.values():
         ends = np.hstack([(centres - limit) / (1 + limit), (centres + limit) / (1 - limit)])
         columns.append(1 - np.diff(probability_below(quantiles, ends))[:, 0])
