@@ -71,7 +71,8 @@ class CatalogEstimates:
                 self._support = FullSupport(own_weights(reference))
             else:
                 self._support = measure_support(model.inputs, reference, sample, seed, threads)
-            self._weights = self._support.weights * reference.unflagged
+            alike = reference.unflagged & (reference.tested | (held_out is not None))
+            self._weights = self._support.weights * alike
             self._magnitudes = self._compare_magnitudes(sample, reference.values)
             edges = bin_edges(bins, reference.outcomes.z_phot, self._weights)
         self._bins = BinCounts(edges)

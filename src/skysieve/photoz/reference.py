@@ -34,6 +34,8 @@ class Reference:
     forecasts: Floats | None
     """As `forecasts_of`, if the method gives each galaxy a distribution of its own."""
     unflagged: Bools
+    tested: Bools
+    """Those that the model's own networks estimated, and not stand-ins that it does not keep."""
     weights: Floats | None
     trained_keys: Ints
     """The sorted `photometry_keys` of the whole training set."""
@@ -57,6 +59,7 @@ class Reference:
             distribution_mean(chosen.quantiles),
             forecasts_of(chosen.z_phot, chosen.quantiles) if own_distributions else None,
             chosen.flag == 0,
+            held_out.tested[rows],
             None if weights is None else weights[rows],
             np.unique(keys[trained]),
         )

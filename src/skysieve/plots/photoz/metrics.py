@@ -69,7 +69,8 @@ def accuracy_trends(metrics: dict[str, Any]) -> CaptionedFigure:
     caption = (
         "Bars are standard errors. Sparse high redshifts have bins of their own, with at least 30 "
         "test galaxies each. The bias should be near zero in bins of "
-        "magnitude and of photometric redshift. In bins of spectroscopic redshift it always "
+        "magnitude, and of photometric redshift where there are few outliers. "
+        "In bins of spectroscopic redshift it mostly "
         "falls from left to right, since a best guess leans toward the commonest redshifts. The "
         "correlation is low within any narrow bin of redshift."
     )
