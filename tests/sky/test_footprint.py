@@ -5,6 +5,7 @@ from scipy.ndimage import binary_erosion
 from skysieve.catalog.stars import Stars
 from skysieve.config.tails import Cluster
 from skysieve.simulate.stars.clusters import KingCluster
+from skysieve.sky.cone import find_cone
 from skysieve.sky.footprint import find_footprint
 from skysieve.sky.projection import Projection
 from skysieve.sky.smoothing import local_plane, weighted_gaussian
@@ -80,3 +81,27 @@ def test_a_box_that_its_cluster_dominates_has_no_holes(half):
     x, y = np.random.default_rng(3).uniform(0.04 - half, half - 0.04, (2, 5000))
     assert field.covers(x, y).mean() > 0.98
     assert not field.covers(np.array([half + 0.04]), np.zeros(1)).any()
+
+
+def sparse_pixels(rng, field_stars, boxed):
+    """Return the pixels that 85 members and a few field stars occupy, in a box or a cone."""
+    radius, angle = 50 * np.sqrt(rng.random(field_stars)), rng.uniform(0, 2 * np.pi, field_stars)
+    field = radius * [np.cos(angle), np.sin(angle)]
+    if boxed:
+        field = rng.uniform(-40, 40, field.shape)
+    occupied = np.zeros((128, 128), bool)
+    occupied[tuple((np.c_[field, rng.normal(0, 8, (2, 85))] + 64).astype(int))] = True
+    return occupied
+
+
+def test_a_cone_of_two_dozen_field_stars_is_recognised():
+    rng = np.random.default_rng(4)
+    cones = [find_cone(sparse_pixels(rng, 24, boxed=False)) for _ in range(100)]
+    areas = [cone[0].sum() for cone in cones if cone]
+    assert len(areas) >= 93
+    assert np.median(areas) == pytest.approx(np.pi * 50**2, rel=0.15)
+
+
+def test_a_sparse_box_is_not_taken_for_a_cone():
+    rng = np.random.default_rng(5)
+    assert sum(bool(find_cone(sparse_pixels(rng, 100, boxed=True))) for _ in range(100)) <= 3
