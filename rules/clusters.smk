@@ -28,7 +28,8 @@ rule tabulate_clusters:
         "../workflow/scripts/tabulate_clusters.py"
 
 
-# The same steps and files as those of the separate rules, in two jobs for each cluster.
+# The same steps and files as those of the separate rules, in one job for each cluster. A second
+# job for the figures would spend a fifth of a cone's time on importing the same libraries again.
 if PLAN.has_whole_cluster_jobs:
     METHOD_KEYS = [
         f"tails.{key}"
@@ -44,8 +45,8 @@ if PLAN.has_whole_cluster_jobs:
     step = Step(
         WORKSHOP,
         "analyse_cluster",
-        TARGET,
-        [*READING, *SURVEYING, *MEASURING, *METHOD_KEYS, "tails.methods", "tails.tracing"],
+        "results/{target}",
+        [*READING, *SURVEYING, *MEASURING, *METHOD_KEYS, "tails.methods", "tails.tracing", "plots"],
         [METHODS[method].module_name("training") for method in TAILS.methods]
         + [METHODS[method].maps for method in TAILS.methods],
         lambda wildcards: [
@@ -53,11 +54,15 @@ if PLAN.has_whole_cluster_jobs:
             *PLAN.star_dust_map,
             *PLAN.mask,
         ],
-        lambda wildcards: {"stars": PLAN.targets[wildcards.target].stars},
+        lambda wildcards: {
+            "stars": PLAN.targets[wildcards.target].stars,
+            "config": PLAN.resolved[wildcards.target],
+        },
     )
+    HOOKS.reports.update(dict.fromkeys(PLAN.clusters, step))
 
     rule analyse_cluster:
-        """Read one cluster's stars, and run every step on them."""
+        """Read one cluster's stars, run every step on them, and draw its figures and page."""
         input:
             step.inputs,
             made=lambda wildcards: STAR_SOURCES[wildcards.target],
@@ -65,38 +70,6 @@ if PLAN.has_whole_cluster_jobs:
             *rules.partition_stars.output,
             *rules.survey_field.output,
             *expand(METHOD_FILES, method=TAILS.methods, allow_missing=True),
-        log:
-            step.log,
-        benchmark:
-            step.benchmark
-        wildcard_constraints:
-            target=one_of(PLAN.clusters),
-        group:
-            "cluster"
-        conda:
-            ENVIRONMENT
-        resources:
-            **resources(mem_mb=1500, minutes=30, minutes_per_input_gb=10),
-        params:
-            **step.params,
-        script:
-            "../workflow/scripts/analyse_cluster.py"
-
-    step = Step(
-        WORKSHOP,
-        "report_cluster",
-        "results/{target}",
-        ["plots"],
-        values=lambda wildcards: {"config": PLAN.resolved[wildcards.target]},
-    )
-    HOOKS.reports.update(dict.fromkeys(PLAN.clusters, step))
-
-    rule report_cluster:
-        """Draw one cluster's figures, and write its page."""
-        input:
-            step.inputs,
-            rules.analyse_cluster.output,
-        output:
             report=report(
                 "results/{target}/report.html", category="summary", labels={"Page": "{target}"}
             ),
@@ -112,12 +85,11 @@ if PLAN.has_whole_cluster_jobs:
         conda:
             ENVIRONMENT
         resources:
-            **resources(mem_mb=1200, minutes=15),
+            **resources(mem_mb=1800, minutes=45, minutes_per_input_gb=10),
         params:
             **step.params,
         script:
-            "../workflow/scripts/report_cluster.py"
+            "../workflow/scripts/analyse_cluster.py"
 
     ruleorder: analyse_cluster > partition_stars > survey_field > train_model > trace_tails
-    ruleorder: analyse_cluster > smooth_map > write_results
-    ruleorder: report_cluster > build_report
+    ruleorder: analyse_cluster > smooth_map > write_results > build_report
