@@ -12,28 +12,20 @@ motion stays within 0.01 mas/yr, and no detection limit is set.
 import json
 import sys
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from time import process_time
 from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
-from skysieve.catalog.stars import read_stars
-from skysieve.config.run import parse_config
+from skysieve.api import find_tails
 from skysieve.simulate.stars.gaia.cluster_field import cluster_field
 from skysieve.simulate.stars.gaia.observing import TRUTH_COLUMNS
+from skysieve.tails import analysis
 from skysieve.tails.debris import spray
 from skysieve.tails.debris.injection import Injector
-from skysieve.tails.debris.prediction import predict_debris
-from skysieve.tails.reading import partition_target, region_files
-from skysieve.tails.scoring import score_region
-from skysieve.tails.searching import Scored, search_target
-from skysieve.tails.survey import survey_target
-from skysieve.tails.target import plan_target
-from skysieve.tails.training import train_method
 
+RADIUS_DEG = 6.0
 EDGES = [0.1, 0.3, 0.5, 0.6, 0.8, 0.9, 1.01]
 _SPRAYED = []
 
@@ -47,44 +39,44 @@ def _remembered(cluster, count, seed, spray_family=spray.spray_family):
     return _SPRAYED[-1][1]
 
 
-def search(stars, cluster):
-    """Run the workflow's steps as far as the search. Return the field and what was found."""
-    with TemporaryDirectory() as scratch, threadpool_limits(1):
-        folder = Path(scratch)
-        stars.to_parquet(folder / "stars.parquet")
-        tails = {"catalog": str(folder / "stars.parquet"), "cluster": cluster, "tiles": 1}
-        settings = parse_config({"name": "study", "tails": tails}).tails
-        described = partition_target(plan_target(settings).stars, (), settings, folder)
-        regions = region_files(folder, list(described["kept"]))
-        field, sample = survey_target(lambda: read_stars(regions), settings, 0)
-        prediction = predict_debris(field, sample, settings, 0)
-        model, response = train_method("likelihood-ratio", sample, field, settings, 0)
-        scores, picks = folder / "scores.parquet", folder / "picks.npz"
-        sums, picked = score_region(regions[0], model, field, scores, prediction.sieve)
-        picked.save(picks)
-        scored = Scored(regions, [scores], [picks], sums, field, sample, model, prediction)
-        return field, search_target(scored, response, settings, 0)[0]
+class _Searched(Exception):
+    """Ends a run once its search is done."""
+
+
+def _only_search(*arguments, search_target=analysis.search_target):
+    raise _Searched(search_target(*arguments)[0].debris)
 
 
 def measure(stars, is_debris, scored, cluster):
     started = process_time()
-    with patch.object(spray, "spray_family", _remembered), patch.object(Injector, "limit"):
-        tracing = search(stars, cluster)[1]
-    chance = np.zeros(len(stars))
-    if members := tracing.members:
-        known = pd.Series(members.chance, members.places)
-        known = known[~known.index.duplicated()]
-        chance = known.reindex(stars["ra"] + 1j * stars["dec"]).fillna(0).to_numpy()
-    chance, truth, debris = chance[scored], is_debris[scored], tracing.debris
+    with patch.object(spray, "spray_family", _remembered), patch.object(Injector, "limit") as limit:
+        limit.return_value = None
+        if not is_debris.any():
+            try:
+                with patch.object(analysis, "search_target", _only_search):
+                    find_tails(stars, cluster)
+            except _Searched as searched:
+                debris = searched.args[0]
+            return {
+                "cluster": cluster,
+                "true_stars": 0,
+                "significance": debris and debris.significance,
+            }
+        answer = find_tails(stars, cluster, members={"min_probability": EDGES[0]})
+    found = pd.Series(answer.members["membership"].value, answer.members["id"].value)
+    chance, truth = (
+        found.reindex(stars["source_id"]).fillna(0).to_numpy()[scored],
+        is_debris[scored],
+    )
     chosen = chance > 0.5
     return {
         "cluster": cluster,
         "true_stars": int(truth.sum()),
-        "f1": 2 * np.sum(chosen & truth) / max(chosen.sum() + truth.sum(), 1),
-        "significance": debris and debris.significance,
-        "stars": debris and debris.stars.value,
-        "stars_error": debris and debris.stars.error,
-        "tails": [(each.side, round(each.position_angle_deg)) for each in tracing.tails],
+        "f1": 2 * np.sum(chosen & truth) / (chosen.sum() + truth.sum()),
+        **(answer.summary["debris"] or dict.fromkeys(("significance", "stars", "stars_error"))),
+        "tails": [
+            (each["side"], round(each["position_angle_deg"])) for each in answer.summary["tails"]
+        ],
         "bins": [
             np.histogram(chance, EDGES, weights=w)[0].tolist() for w in (None, chance, truth * 1)
         ],
@@ -94,7 +86,7 @@ def measure(stars, is_debris, scored, cluster):
 
 def simulated(cluster, count, turn_deg, *seeds):
     for seed in map(int, seeds):
-        stars = cluster_field(cluster, seed, int(count), turn_deg=float(turn_deg))
+        stars = cluster_field(cluster, seed, int(count), RADIUS_DEG, turn_deg=float(turn_deg))
         kind = stars["component"].to_numpy()
         scored = ~np.isin(kind, ["cluster", "envelope"])
         found = measure(stars.drop(columns=list(TRUTH_COLUMNS)), kind == "debris", scored, cluster)

@@ -78,7 +78,9 @@ class Membership:
         # To the cluster, a tail is more field.
         ratio = ratio / (1 + tails.sum(axis=0))
         clear = ~grid.lookup(field.masked, *field.projection.to_plane(near.ra, near.dec))
-        sky, widest = _unmasked_sky(field), _WIDEST_TERM * field.cluster_radius_deg
+        # Stars that are on their way out fill the sky up to where the debris takes over.
+        reach = max(field.cluster_radius_deg, tracing.start_deg)
+        sky, widest = _unmasked_sky(field), _WIDEST_TERM * reach
         density = _fit_density(radius[clear], ratio[clear], sky, widest)
         # Only with astrometry are the outer members sure enough to show a trend with magnitude.
         if model.moving:

@@ -197,6 +197,8 @@ class Tracing(Record):
     debris: Debris | None = None
     star_by_star: bool = False
     """Whether the search used each star's own likelihood, and not a map of weights."""
+    start_deg: float = 0.0
+    """Where such a search began."""
     members: FittedMembers | None = None
     """Those that such a search found."""
     seeds: SeedReport | None = None

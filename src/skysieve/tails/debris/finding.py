@@ -116,6 +116,7 @@ class DebrisFinder:
             orbit=prediction.orbit,
             frame=scene.sieve.field.frame,
             star_by_star=True,
+            start_deg=prediction.start_deg,
             notes=prediction.notes,
         )
 
