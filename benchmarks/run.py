@@ -24,7 +24,7 @@ from benchmarks.table import markdown
 from skysieve.storage import read_json, write_json
 
 RATIOS = ("training", "scoring", "end_to_end")
-USUAL_ROWS = (*RATIOS, "redshifts", "rerun")
+USUAL_ROWS = (*RATIOS, "debris", "redshifts", "rerun")
 ROWS = (*USUAL_ROWS, "star_scale", "galaxy_scale", "formats", "studies")
 _PACKAGES = (
     *("skysieve", "numpy", "pyarrow", "snakemake", "pandas", "torch", "torch-levenberg-marquardt"),

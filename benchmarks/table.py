@@ -53,6 +53,15 @@ def _end_to_end(row: Result) -> Iterator[Line]:
     yield _plain("The same CSV to the whole report", row["report"]["wall_s"])
 
 
+def _debris(row: Result) -> Iterator[Line]:
+    measure = f"Debris among {row['stars']:,} Gaia stars, from the file to the members, in CPU time"
+    peer = "StarStream's search alone (quoted, from another machine)", row["peer_cpu_s"]
+    yield _faster(measure, row["cpu_s"], *peer, 2)
+    most = row["largest_process_mb"]
+    figures = f"{most:,.0f} MB", "", "", f"{_MOST_JOB_MB:,} MB or less"
+    yield "Its largest job", *figures, most <= _MOST_JOB_MB
+
+
 def _redshifts(row: Result) -> Iterator[Line]:
     own, peer = row["skysieve"], row["peer"]
     measure = (
@@ -97,6 +106,7 @@ _LINES = {
     "training": _training,
     "scoring": _scoring,
     "end_to_end": _end_to_end,
+    "debris": _debris,
     "redshifts": _redshifts,
     "rerun": _rerun,
     "star_scale": _scale,
