@@ -21,6 +21,7 @@ import pandas as pd
 from skysieve.api import find_tails
 from skysieve.simulate.stars.gaia.cluster_field import cluster_field
 from skysieve.simulate.stars.gaia.observing import TRUTH_COLUMNS
+from skysieve.sky.projection import separation_deg
 from skysieve.tails import analysis
 from skysieve.tails.debris import spray
 from skysieve.tails.debris.injection import Injector
@@ -68,10 +69,13 @@ def measure(stars, is_debris, scored, cluster):
         found.reindex(stars["source_id"]).fillna(0).to_numpy()[scored],
         is_debris[scored],
     )
-    chosen = chance > 0.5
+    chosen, summary = chance > 0.5, answer.summary
+    distance = separation_deg(*summary["cluster"].values(), stars["ra"], stars["dec"])
+    start = summary["debris"]["beyond_deg"] if summary["debris"] else 0
     return {
         "cluster": cluster,
         "true_stars": int(truth.sum()),
+        "true_beyond": int(np.sum(is_debris & (distance > start))),
         "f1": 2 * np.sum(chosen & truth) / (chosen.sum() + truth.sum()),
         **(answer.summary["debris"] or dict.fromkeys(("significance", "stars", "stars_error"))),
         "tails": [
@@ -108,9 +112,9 @@ def summarise(*paths):
     if len(full):
         print(full.drop(columns="bins").round(2).to_string(index=False))
         found = full.dropna(subset="stars")
-        miss = (found["stars"] - found["true_stars"]).abs()
+        miss = (found["stars"] - found["true_beyond"]).abs()
         print(f"Mean F1 {full['f1'].mean():.3f}, with {len(found)} of {len(full)} detected")
-        print(f"Median miss in the number of stars: {(miss / found['true_stars']).median():.1%}")
+        print(f"Median miss in the number of stars: {(miss / found['true_beyond']).median():.1%}")
         print("Within 1 and 2 errors:", [int(sum(miss < n * found["stars_error"])) for n in (1, 2)])
         for low, (count, given, real) in zip(EDGES, np.sum(list(full["bins"]), 0).T, strict=False):
             print(

@@ -43,8 +43,9 @@ def _name(tail: dict[str, Any]) -> str:
 
 def _debris_finding(debris: dict[str, float]) -> str:
     return (
-        f"In all, {debris['stars']:,.0f} ± {debris['stars_error']:,.0f} stars of the catalogue are "
-        f"its debris ({debris['significance']:.1f} sigma, search allowed for)."
+        f"In all, {debris['stars']:,.0f} ± {debris['stars_error']:,.0f} stars beyond "
+        f"{debris['beyond_deg']:.2f} deg are its debris ({debris['significance']:.1f} sigma, "
+        "search allowed for)."
     )
 
 
