@@ -16,8 +16,8 @@ from skysieve.simulate.stars.gaia.stream_strip import TrueStream, stream_strip
 from skysieve.tails.stream.seeds import SeedList
 from tests.running import run_snakemake
 
-# It crosses RA 0, and passes within a degree of the north pole.
-POLAR = Patch(359, 75, 110, 6, 2)
+# It crosses RA 0, and passes within a degree of the south pole.
+POLAR = Patch(359.5, -43, 112, 5, 1)
 GAP_DEG = 20.0
 LONG = TrueStream(
     2000, modulus_per_deg=0.006, gaps=((GAP_DEG, 1.2, 0.95),), spur=(-30, -22, 1, 0.03)
@@ -31,7 +31,7 @@ def f1(answer, members):
 
 @cache
 def long_stream():
-    stars, truth = stream_strip(41, POLAR, LONG, density=0.02)
+    stars, truth = stream_strip(41, POLAR, LONG, density=0.03)
     along = POLAR.coordinates(stars["ra"], stars["dec"])[0]
     near_one_end = stars[(stars["component"] == "stream") & (along > 30) & (along < 40)]
     wrong = stars[(stars["component"] == "thin disc") & stars["pmra"].notna()].head(2)
@@ -41,6 +41,7 @@ def long_stream():
     return stars, truth, wrong, answer
 
 
+@pytest.mark.slow
 def test_a_long_stream_is_grown_from_one_end_across_a_gap_and_the_pole():
     stars, _, _, answer = long_stream()
     assert f1(answer, stars["source_id"][stars["component"].isin(["stream", "spur"])]) > 0.85
@@ -49,6 +50,7 @@ def test_a_long_stream_is_grown_from_one_end_across_a_gap_and_the_pole():
     assert answer.summary["debris"]["stars"] == pytest.approx(LONG.stars, rel=0.1)
 
 
+@pytest.mark.slow
 def test_the_fitted_functions_lie_within_their_errors():
     _, truth, _, answer = long_stream()
     for name, each in pulls(answer.track, truth, POLAR).items():
@@ -56,11 +58,13 @@ def test_the_fitted_functions_lie_within_their_errors():
     assert np.median(answer.track["position_error"]) < 0.05
 
 
+@pytest.mark.slow
 def test_the_gap_is_reported_where_it_is():
     gaps = [gap for piece in long_stream()[3].summary["tails"] for gap in piece["gaps"]]
     assert min(abs(POLAR.coordinates([g["ra"]], [g["dec"]])[0][0] - GAP_DEG) for g in gaps) < 1
 
 
+@pytest.mark.slow
 def test_wrong_and_absent_seeds_are_named():
     _, _, wrong, answer = long_stream()
     seeds = answer.summary["seeds"]

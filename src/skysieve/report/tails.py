@@ -90,7 +90,7 @@ def _stream_findings(summary: dict[str, Any]) -> list[str]:
             ),
         ]
     for key, what in (
-        ("set_aside", "disagree with the rest"),
+        ("set_aside", "disagree with the rest, or lie too far from them"),
         ("missing", "are not among the stars"),
     ):
         if names := seeds[key]:

@@ -138,7 +138,7 @@ class Debris:
 class SeedReport:
     used: int
     set_aside: tuple[str, ...]
-    """Those that disagree with the rest."""
+    """Those that disagree with the rest, or lie too far from them."""
     missing: tuple[str, ...]
     """Those that are not among the catalogue's stars."""
 

@@ -143,7 +143,11 @@ class DebrisFinder:
 
         # A free fit's errors do not take the spray's own shape for granted.
         likeliest = max(range(_FREE_FITS), key=lambda n: fits[n].log_evidence)
-        measurer = Measurer(fits[likeliest], scene, verdicts)
+        kernels = StreamPhotometry.learn(
+            self.members, np.ones(len(self.members)), scene.population.diagram, seed
+        )
+        fair = replace(scene, population=kernels).showing(self.picks, scene.stars.outskirts)
+        measurer = Measurer(improve(fits[likeliest], fair), scene, verdicts)
         tails = {}
         for sign in (1, -1):
             log_bayes = search.side_log_bayes(best[likeliest], sign)

@@ -7,11 +7,11 @@ from typing import Self
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from skysieve.arrays import Floats, Ints
+from skysieve.arrays import Bools, Floats, Ints
 from skysieve.tails.debris.freedom import Freedom, Freedoms
 from skysieve.tails.debris.likelihood import Exposure, Pairs
 from skysieve.tails.debris.scene import StreamScene
-from skysieve.tails.debris.strands import Sections, Strands, Warp
+from skysieve.tails.debris.strands import NODE_DEG, Sections, Strands, Warp
 
 _FUNCTIONS = len(Warp._fields)
 _LOGARITHMS = [n for n, name in enumerate(Warp._fields) if name.startswith("log_")]
@@ -81,8 +81,16 @@ class StreamFit:
     @cached_property
     def node_covariance(self) -> Floats:
         """Of the functions with each other, shaped (nodes, functions, functions)."""
-        bases = self.bases.transpose(1, 0, 2)
-        return np.asarray(bases @ self.covariance @ bases.transpose(0, 2, 1))
+        spread = [
+            each[:, own] @ self.covariance[own]
+            for each, own in zip(self.bases, self.owned, strict=True)
+        ]
+        return np.asarray(np.stack(spread, axis=1) @ self.bases.transpose(1, 2, 0))
+
+    @property
+    def owned(self) -> Bools:
+        """Say which coefficients are each function's."""
+        return np.asarray(self.bases[:, :: round(1 / NODE_DEG)].any(axis=1))
 
     @property
     def errors(self) -> Warp:
@@ -115,7 +123,7 @@ class _Problem:
         errors, strands, stars = fit.errors, fit.strands, scene.stars
         unsure = np.minimum(errors.across, 2 * strands.width_deg)
         motion = np.minimum(np.hypot(errors.motion1, errors.motion2), 0.5)
-        self.blur, self.free = fit.blur, np.flatnonzero(fit.bases.any(axis=(1, 2)))
+        self.blur, self.free = fit.blur, np.flatnonzero(fit.owned.any(axis=1))
         own = self._blurred(strands.sections, slice(None))
         wide = strands.with_sections(own.blurred(np.hypot(unsure, 0.6 * own.width), motion))
         pairs = Pairs.of(stars, wide)
@@ -178,8 +186,10 @@ class _Problem:
         gradient = np.tensordot(slopes * weights, fit.bases, 2) - precision @ offsets
         products = np.zeros((self.nodes, _FUNCTIONS, _FUNCTIONS))
         np.add.at(products, self.node, pulls.T[:, :, None] * pulls.T[:, None])
-        bases = fit.bases.transpose(1, 0, 2)
-        information = np.tensordot(bases, products * weights[:, None, None] @ bases, ([0, 1],) * 2)
+        weighted = products * weights[:, None, None] @ fit.bases.transpose(1, 0, 2)
+        information = np.zeros_like(precision)
+        for number, own in enumerate(fit.owned):
+            information[own] = fit.bases[number][:, own].T @ weighted[:, number]
         return gradient, information + precision
 
 

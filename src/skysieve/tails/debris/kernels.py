@@ -22,6 +22,8 @@ _FIELD_BANDWIDTH, _FIELD_STARS = np.array([0.15, 0.035]), 300_000
 # Stars to a kernel, added to the field, so that no empty corner gives a ratio without bound.
 _FIELD_FLOOR = 0.3
 _MOST_TESTED = 600
+# In rows: 0.2 mag.
+_RIDGE_SMOOTHING = 5
 
 
 def _bell(offsets: Floats, sigma: Floats | float) -> Floats:
@@ -60,11 +62,15 @@ class FieldDiagram:
         steps = np.arange(self.colours.shape[number]) + 0.5
         return np.asarray(self.corner[number] + steps * _STEPS_MAG[number])
 
+    @property
+    def limit_mag(self) -> float:
+        return float(self.corner[0] + len(self.magnitudes) * _STEPS_MAG[0])
+
     def _kernels(
         self, at: Floats, colours: Floats, members: Floats, bandwidth: Floats
     ) -> tuple[Floats, Floats]:
         """Return the members' kernels at some magnitudes, and at some colours."""
-        limit = self._axis(0)[-1] + _STEPS_MAG[0] / 2
+        limit = self.limit_mag
         magnitude = np.minimum(members[0], limit)
         # Each is mirrored in the catalogue's limit, and wider in colour as the errors grow there.
         down = _bell(at[:, None] - magnitude, bandwidth[0])
@@ -96,6 +102,45 @@ class FieldDiagram:
         own /= np.interp(moved, np.arange(len(self.magnitudes)), self.magnitudes)
         field = map_coordinates(self.colours, [row, column], order=1, mode="nearest")
         return np.asarray(own / np.where(known, field, 1))
+
+    def ridge(self, density: Floats) -> Floats:
+        """Return a population's median colour at each magnitude, and the width that errors give."""
+        shares = np.cumsum(density[:, :-1], axis=1) + 1e-12
+        low, middle, high = (
+            np.array([np.interp(level * row[-1], row, np.arange(len(row)) + 0.5) for row in shares])
+            for level in (0.25, 0.5, 0.75)
+        )
+        # Errors only shrink toward bright stars. Whatever widens there is the population's own.
+        widths = np.minimum.accumulate(np.maximum(high - low, 1)[::-1])[::-1]
+        return np.asarray(gaussian_filter1d([middle, widths], _RIDGE_SMOOTHING, mode="nearest"))
+
+    def sliding_ratio(
+        self, density: Floats, ridge: Floats, stars: Stars, modulus: Floats | float, which: Ints
+    ) -> Floats:
+        """As `ratio`, but only the sequence's shape moves with the distance.
+
+        Its errors and its losses belong to the apparent magnitude. If they moved with it, they
+        would hold every fitted distance near 0.
+        """
+        row, column = (_photometry(stars, self.colour) - self.corner[:, None]) / _STEPS_MAG[:, None]
+        row, column, (rows, last) = row - 0.5, column - 0.5, self.colours.shape
+        moved, known = row - modulus / _STEPS_MAG[0], np.isfinite(column)
+        middle, width = (np.interp(moved, np.arange(rows), each) for each in ridge)
+        stretch = width / np.interp(row, np.arange(rows), ridge[1])
+        # Beyond the catalogue's limit, the sequence runs on as it did over the last magnitude.
+        back = min(round(1 / _STEPS_MAG[0]), rows - 1)
+        beyond = (
+            np.maximum(moved - rows + 1, 0) * (ridge[0, -1] - ridge[0, -1 - back]) / max(back, 1)
+        )
+        column = np.nan_to_num(column)
+        place = np.clip(middle + (column - middle - beyond) * stretch, 0, last - 1)
+        both, there, here = (
+            map_coordinates(density, [which, *at], order=1, mode="nearest")
+            for at in ((moved, place), (moved, 0 * row + last), (row, 0 * row + last))
+        )
+        field = map_coordinates(self.colours, [row, column], order=1, mode="nearest")
+        colour = np.where(known, stretch * both / (there + 1e-6) / field, 1)
+        return np.asarray(colour * here / np.interp(row, np.arange(rows), self.magnitudes))
 
     def means(self, density: Floats, moduli: Floats) -> tuple[Floats, Floats]:
         """Return the mean of `ratio` over the field, and the population's mean magnitude."""

@@ -13,7 +13,7 @@ from skysieve.sky.track import Track
 from skysieve.tails.debris.fitter import StreamFit, Verdicts
 from skysieve.tails.debris.likelihood import Exposure
 from skysieve.tails.debris.scene import StreamScene
-from skysieve.tails.debris.strands import NODE_DEG
+from skysieve.tails.debris.strands import NODE_DEG, Warp
 from skysieve.tails.orbit import Side
 from skysieve.tails.tail import (
     Bin,
@@ -30,12 +30,16 @@ from skysieve.tails.tail import (
 from skysieve.tails.tracing.clumps import scan_features
 
 _BIN_NODES = 5
+# The fit takes the members' sequence as known, though it is learned from them.
+_MODULUS_FLOOR = 0.015
 # Half of the least that members.ecsv can be asked to list.
 _LEAST_MEMBERSHIP = 0.005
 # A bin with less sky than this gets no density: it would be mostly extrapolation.
 _LEAST_COVERAGE = 0.25
 # Gaussian sigmas. A few stars to a degree show nothing shorter.
-_FEATURE_WINDOWS_DEG = (0.3, 0.8)
+_FEATURE_WINDOWS_DEG = (0.3, 0.7, 1.5)
+# They are judged against the density smoothed by this.
+_TREND_DEG = 6.0
 # A side is called leading or trailing if this share of the spray's stars there are.
 _MOSTLY = 0.75
 # Each stretch of a tail that gets its own width has about this many stars.
@@ -171,7 +175,12 @@ class Measurer:
         turn = self.scene.sieve.field.frame.motion_rotation(self.ra[middle], self.dec[middle]).T
         means = turn @ [strands.mean(each)[nodes].mean() for each in (own.motion1, own.motion2)]
         spreads = np.sqrt(np.diag(turn @ self.fit.node_covariance[middle, 3:5, 3:5] @ turn.T))
-        modulus = Estimate(strands.mean(own.modulus)[nodes].mean(), errors.modulus[middle])
+        # The distance is measured from that at the origin.
+        moduli, origin = strands.mean(own.modulus), np.abs(strands.phi1) < NODE_DEG
+        basis = self.fit.bases[Warp._fields.index("modulus")]
+        slope = basis[middle] - basis[origin].mean(axis=0)
+        error = np.hypot(np.sqrt(slope @ self.fit.covariance @ slope), _MODULUS_FLOOR)
+        modulus = Estimate(moduli[nodes].mean() - moduli[origin].mean(), error)
         motion = Motion(Estimate(means[0], spreads[0]), Estimate(means[1], spreads[1]), modulus)
         return Bin(distance_deg, coverage, errors.across[middle] / stretch, width, density, motion)
 
@@ -179,13 +188,18 @@ class Measurer:
         self, nodes: Ints, distance_deg: Floats, false_alarm: float, rng: np.random.Generator
     ) -> tuple[Feature, ...]:
         """Each node's summed memberships are compared with what the smooth fit gives them."""
-        inside = (self.node >= 0) & (self.node < len(self.density))
+        # The fit itself follows a long gap, so the stars are judged again under a stiffer one.
+        offsets = distance_deg[:, None] - distance_deg
+        stiff = np.exp(-0.5 * (offsets / _TREND_DEG) ** 2)
+        change = np.ones(len(self.x))
+        change[nodes] = stiff @ self.density[nodes] / stiff.sum(axis=1) / self.density[nodes]
+        inside = (self.node >= 0) & (self.node < len(self.x))
         node, membership = self.node[inside], self.verdicts.membership[inside]
+        membership = membership * change[node] / (1 + membership * (change[node] - 1))
         sums = np.array([np.bincount(node, membership**n, len(self.x))[nodes] for n in (1, 2, 3)])
-        due = (self.density * self.coverage)[nodes] * NODE_DEG
-        near = np.exp(-0.5 * ((distance_deg[:, None] - distance_deg) / 3) ** 2)
+        due = (self.density * change * self.coverage)[nodes] * NODE_DEG
         # The mean square and cube of the memberships, for each star that is due.
-        variance, third = due * (sums[1:] @ near + 0.1) / (sums[0] @ near + 0.2)
+        variance, third = due * (sums[1:] @ stiff + 0.1) / (sums[0] @ stiff + 0.2)
         seen = variance > 0.05 * np.median(variance)
         features = scan_features(
             distance_deg[seen],

@@ -45,6 +45,8 @@ class StreamPhotometry:
     mean_magnitudes: Floats
     means: Floats
     """The networks' and the kernels' mean ratios in the field. Both are at each of `MODULI`."""
+    ridge: Floats | None
+    """Without networks, the kernels slide along this. Only that measures distances fairly."""
 
     @classmethod
     def learn(
@@ -56,6 +58,9 @@ class StreamPhotometry:
         networks: tuple[LikelihoodRatio, Stars] | None = None,
     ) -> Self:
         """The members are `brought_back`. With `networks` come field stars, in random order."""
+        if not networks:  # Those that lie past the limit, once brought back, have no row.
+            shown = members.cut_mag <= max(diagram.limit_mag, np.median(members.cut_mag))
+            members, weights = members[shown], weights[shown]
         model, smooth, other = None, np.ones(len(MODULI)), np.ones(len(members))
         if networks:
             model, field = networks[0], networks[1][:_NORMALISING_STARS]
@@ -68,17 +73,23 @@ class StreamPhotometry:
         own = [diagram.density(members[f], weights[f], bandwidth) for f in folds == np.c_[:FOLDS]]
         left = weights.sum() - np.bincount(folds, weights, FOLDS) + 1e-9
         densities = np.maximum(np.sum(own, axis=0) - own, 0) / left[:, None, None].astype("f4")
-        sharp, mean_magnitudes = diagram.means(densities.mean(axis=0), MODULI)
+        whole = densities.mean(axis=0)
+        sharp, mean_magnitudes = diagram.means(whole, MODULI * bool(networks))
         levels = (np.arange(50) + 0.5) / 50
         magnitudes = np.quantile(members.cut_mag, levels, weights=weights, method="inverted_cdf")
-        means = np.array([smooth, sharp])
-        return cls(model, diagram, densities, share, seed, magnitudes, mean_magnitudes, means)
+        means, ridge = np.array([smooth, sharp]), None if networks else diagram.ridge(whole)
+        return cls(
+            model, diagram, densities, share, seed, magnitudes, mean_magnitudes, means, ridge
+        )
 
     def ratio(self, stars: Stars, modulus: Floats | float) -> Floats:
         """No star has a part in its own ratio."""
         of_networks, of_kernels = (np.interp(modulus, MODULI, each) for each in self.means)
         smooth = network_ratio(self.model, stars, modulus) / of_networks if self.model else 1
         folds = fold_of(stars, self.seed)
-        sharp = self.diagram.ratio(self.densities, stars, modulus, folds) / of_kernels
-        blend = smooth + self.kernel_share * (sharp - smooth)
+        if self.ridge is None:
+            sharp = self.diagram.ratio(self.densities, stars, modulus, folds)
+        else:
+            sharp = self.diagram.sliding_ratio(self.densities, self.ridge, stars, modulus, folds)
+        blend = smooth + self.kernel_share * (sharp / of_kernels - smooth)
         return np.asarray(OFF_SEQUENCE + (1 - OFF_SEQUENCE) * blend)

@@ -19,7 +19,6 @@ from skysieve.tails.stream.grown import GrownStream
 from skysieve.tails.stream.sprouting import frame_along
 from skysieve.tails.tail import Tracing, as_sigma
 
-_ROUNDS = 2
 # A stream that most of the seeds are unlikely to belong to is not theirs, but one that they met.
 _LEAST_SEED_MEMBERSHIP = 0.2
 
@@ -37,15 +36,17 @@ def find_stream(
     blank = replace(blank, frame=grown.fit.guide.frame, star_by_star=True, seeds=grown.report)
     if grown.log_bayes < -np.log(settings.false_alarm):
         return blank
-    photometry = StreamPhotometry.learn(
-        grown.members,
-        grown.weights,
-        FieldDiagram.of(sample.field),
-        model.seed,
-        (model, sample.field) if model.band_sets else None,
-    )
-    scene = StreamScene.of(picks, field, grown.sieve, photometry, 0.0, grown.field_density)
-    (fit,), verdicts = settle([grown.fit], scene, _ROUNDS, rng)
+    diagram, fit = FieldDiagram.of(sample.field), grown.fit
+    fits = []
+    # Kernels alone measure the stream, and with the networks they judge its stars.
+    for networks in (None, (model, sample.field))[: 1 + bool(model.band_sets)]:
+        photometry = StreamPhotometry.learn(
+            grown.members, grown.weights, diagram, model.seed, networks
+        )
+        scene = StreamScene.of(picks, field, grown.sieve, photometry, 0.0, grown.field_density)
+        (fit,), verdicts = settle([fit], scene, 1, rng)
+        fits.append(fit)
+    fit = fits[0]
     measurer, significance = Measurer(fit, scene, verdicts, False), as_sigma(grown.log_bayes)
     pieces = {s: measurer.tail(s, significance, settings.feature_false_alarm, rng) for s in (1, -1)}
     tails = {sign: piece for sign, piece in pieces.items() if piece}

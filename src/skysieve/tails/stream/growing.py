@@ -13,6 +13,7 @@ from scipy.special import logsumexp
 
 from skysieve.arrays import Bools, Floats
 from skysieve.catalog.stars import Stars
+from skysieve.sky.draws import position_draws
 from skysieve.sky.footprint import Footprint
 from skysieve.sky.frame import StreamFrame
 from skysieve.tails.astrometry.measurements import AstrometricStars, colour_bands
@@ -32,7 +33,7 @@ FARTHEST_ACROSS_DEG = 20.0
 """How far a stream may stray from its seeds' great circle."""
 # How far the stream is extended. Each longer step is tried if the last gained nothing, to cross a
 # gap or a hole.
-_STEPS_DEG = (3.0, 3.0, 6.0, 12.0)
+_STEPS_DEG = (4.0, 8.0, 14.0)
 _MOST_ROUNDS = 60
 # With no evidence after this many rounds, there is nothing to grow.
 _PATIENCE = 4
@@ -47,8 +48,8 @@ _CORRIDOR_WIDTHS, _LEAST_CORRIDOR_DEG, _MOST_CORRIDOR_DEG = 10.0, 1.5, 6.0
 _CLEAR_WIDTHS = 3.5
 # Added to the sieve's spread in motion, so that the fit has room to move.
 _SIEVE_MARGIN_MAS_YR = 0.3
-# Fainter members than this teach too little to be worth their time.
-_LEAST_TEACHER = 0.1
+# Less likely members teach only by lot, with this weight. A cut would lose the field-like ones.
+_LEAST_TEACHER = 0.3
 # The growth needs only a rough field. The last fit gets a fine one.
 _ROUGH_FIELD_STARS = 8000
 _DIAGRAM_STARS = 400_000
@@ -107,7 +108,7 @@ class Grower:
                 break
             if number == 1:
                 field = self._learn_field(seen, _ROUGH_FIELD_STARS)
-        window = _widened(sown | (support & (self.fit.survival > 0.2)), _STEPS_DEG[2])
+        window = _widened(sown | (support & (self.fit.survival > 0.2)), _STEPS_DEG[1])
         field = self._learn_field(window, MOST_FIELD_STARS) if peak > 1 else field
         for _ in range(2 if peak > 1 else 0):
             self._learn(*self._scene(window, field), blurred=False)
@@ -211,11 +212,13 @@ class Grower:
             self.fit = improve(self.fit.blurred(), scene, growing=True)
         self.fit = improve(replace(self.fit, blur=None), scene, growing=blurred)
         verdicts = judge(self.fit, scene, self.rng)
-        likely = verdicts.membership > _LEAST_TEACHER
+        lots = position_draws(picks.stars.ra, picks.stars.dec, self.seed, "teacher")
+        likely = lots * _LEAST_TEACHER < verdicts.membership
         moduli = self.fit.strands.sections.modulus[0, self.seed_nodes]
         found = brought_back(picks.stars[likely], verdicts.modulus[likely])
         self.members = Stars.concatenate([brought_back(self.seeds, moduli), found])
-        self.weights = np.append(np.ones(len(self.seeds)), verdicts.membership[likely])
+        weights = np.maximum(verdicts.membership[likely], _LEAST_TEACHER)
+        self.weights = np.append(np.ones(len(self.seeds)), weights)
 
 
 def _widened(nodes: Bools, by_deg: float) -> Bools:

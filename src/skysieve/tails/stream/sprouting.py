@@ -23,6 +23,8 @@ _WRONG_CHI_SQUARED = 14.0
 # Seeds scatter as a stream with its wings does, and their errors may be understated.
 _SEED_SCATTER = 1.5
 _MOST_WRONG = 0.3
+# Foretold no better than this, any star of a strip would seem to fit.
+_UNCHECKED_DEG = 1.5
 
 
 def stream_freedoms(speed_mas_yr: float, has_errors: bool) -> Freedoms:
@@ -36,7 +38,7 @@ def stream_freedoms(speed_mas_yr: float, has_errors: bool) -> Freedoms:
         "motion1": motion,
         "motion2": motion,
         "log_dispersion": Freedom(1.0),
-        "modulus": Freedom(0, 0.012, ((0.2, 25.0),)),
+        "modulus": Freedom(0.1, 0.012, ((0.2, 25.0),)),
         "log_wings": Freedom(1.0, 0, ((1.2, 5.0),)),
         "log_errors": Freedom(0.1 if has_errors else 0.7),
     }
@@ -99,6 +101,10 @@ def sprout(seeds: AstrometricStars, frame: StreamFrame, phi1: Floats) -> tuple[S
         squared = np.sum((values - design @ mean) ** 2 / variances / (1 - leverage * right), axis=0)
         worst = np.flatnonzero(right & (squared > _WRONG_CHI_SQUARED))
         room = int(right.sum() - (1 - _MOST_WRONG) * len(right))
+        if not len(worst):
+            # The fit can bend to any lone, distant seed, so the others cannot vouch for it.
+            unsure = variances[0] * leverage[0] / (1 - leverage[0] * right)
+            worst, squared = np.flatnonzero(right & (unsure > _UNCHECKED_DEG**2)), unsure
         if not len(worst) or room < 1:
             break
         right[worst[np.argsort(-squared[worst])][: min(1 + len(worst) // 10, room)]] = False
