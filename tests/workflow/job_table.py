@@ -46,7 +46,8 @@ def _jobs(api, config, folder):
 
     file = folder / "config.json"
     file.write_text(json.dumps(config))
-    targets = ["all", *STUDIES["tails"] * bool(config.get("tails"))]
+    tails = config.get("tails")
+    targets = ["all", *STUDIES["tails"] * bool(tails and not tails.get("stream"))]
     targets += STUDIES["photoz"] * bool((config.get("photoz") or {}).get("training"))
     with (
         patch.object(Step, "uses", recorded(Step.uses)),

@@ -35,6 +35,7 @@ GAIA = TINY | {"tails": {"catalog": {"simulate": "gaia"}, "cluster": "NGC 5466"}
 SAVED_MODEL = {"name": "x", "photoz": {"model": "a", "predict": {"simulate": "galaxies"}}}
 
 MANY = changed(TINY, {"tails.cluster": None, "tails.clusters": ["Pal 5"], "tails.regions": None})
+STREAM = TINY | {"tails": {"catalog": {"simulate": "pal5"}, "stream": {"members": "a"}}}
 ARCHIVE_CHANGES = {
     "sdss": "DR16",
     "gaia": "DR3",
@@ -115,7 +116,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def tables(folder):
-    return jobs_of([EVERYTHING, TINY, SAVED_MODEL, DOWNLOADS, MANY], folder)
+    return jobs_of([EVERYTHING, TINY, SAVED_MODEL, DOWNLOADS, MANY, STREAM], folder)
 
 
 @pytest.fixture(scope="module")
