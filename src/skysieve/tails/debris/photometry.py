@@ -59,7 +59,7 @@ class StreamPhotometry:
     ) -> Self:
         """The members are `brought_back`. With `networks` come field stars, in random order."""
         if not networks:  # Those that lie past the limit, once brought back, have no row.
-            shown = members.cut_mag <= max(diagram.limit_mag, np.median(members.cut_mag))
+            shown = members.cut_mag <= max(diagram.limit_mag, float(np.median(members.cut_mag)))
             members, weights = members[shown], weights[shown]
         model, smooth, other = None, np.ones(len(MODULI)), np.ones(len(members))
         if networks:

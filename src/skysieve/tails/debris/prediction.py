@@ -34,6 +34,8 @@ _START_RADII = 1.5
 _LEAST_ROOM_DEG = 1.0
 # Farther out a spray says little, since small errors in the Galaxy have grown large.
 _FARTHEST_DEG = 30.0
+# One to a fold. Fewer say nothing of the sequence.
+_LEAST_MEMBERS = 5
 _RING_DEG = 0.5
 _OFF_SEQUENCE_FAVOUR = 0.04
 
@@ -61,7 +63,7 @@ def predict_debris(field: Field, sample: Sample, settings: TailsSettings, seed: 
         cluster = cluster.model_copy(update={"pmra": pmra, "pmdec": pmdec})
     start, reach = _START_RADII * field.cluster_radius_deg, min(field.reach_deg, _FARTHEST_DEG)
     orbit = sky_orbit(cluster, reach)
-    if moving is None or not field.picked_by_motion:
+    if moving is None or sample.picked is None or sample.picked.sum() < _LEAST_MEMBERS:
         return Prediction(orbit)
     start = max(start, _jacobi_radius_deg(cluster))
     if reach - start < _LEAST_ROOM_DEG:
