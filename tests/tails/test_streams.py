@@ -118,6 +118,7 @@ IDS = ["696104831634828928", "697121811170787328"]
     [
         "source_id\n{}\n{}\n",
         "{}\r\n{}",
+        "Remark,source_id\nbright,{}.0\n,{}.0\n",
         '\ufeffMy GD-1 seeds\n\nSOURCE_ID\n"{}"\n\n"{}"\n',
         "Source_ID;RA;DEC\n{};142,9;28,4\n{};143,2;29,9\n",
     ],

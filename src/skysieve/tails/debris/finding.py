@@ -44,8 +44,9 @@ _TEMPERING = 1.5
 _WORTH_TEACHING = 0.1
 # A tail is at least this many of its widths long. Anything stubbier is a fan or a cloud.
 _LEAST_ELONGATION = 5.0
-# Of the number of stars, for the shape and the photometry that the fit takes as known.
-_MODEL_ERROR = 0.05
+# Of the number of stars, for the shape and the photometry that the fit takes as known. The
+# shape matters as far as the stars are lost in the field, so the second figure is for that share.
+_MODEL_ERROR, _UNSEEN_ERROR = 0.03, 0.45
 
 
 @dataclass(frozen=True)
@@ -186,5 +187,6 @@ def settle(
     modulus = weights @ np.array([v.membership * v.modulus for v in each]) / (membership + 1e-30)
     stars = float(weights @ [v.stars for v in each])
     variance = weights @ [v.variance + (v.stars - stars) ** 2 for v in each]
-    variance += (_MODEL_ERROR * stars) ** 2
+    unseen = 1 - membership @ membership / (membership.sum() + 1e-9)
+    variance += (stars * (_MODEL_ERROR + _UNSEEN_ERROR * unseen**1.5)) ** 2
     return fits, Verdicts(membership, modulus, stars, float(variance))

@@ -17,6 +17,7 @@ from skysieve.catalog.columns.identity import read_ids
 from skysieve.catalog.columns.positions import read_positions
 from skysieve.catalog.columns.roles import listing
 from skysieve.catalog.columns.rows import open_catalog
+from skysieve.catalog.formats.layout import count_numbers
 from skysieve.catalog.stars import Stars, read_region_batches
 from skysieve.config.catalog import PhotometrySettings
 from skysieve.errors import InputError
@@ -28,6 +29,7 @@ LEAST_SEEDS, MOST_SEEDS = 5, 5000
 _MATCH_ARCSEC = 3.0
 # An identifier that is matched this far from its seed's position is another catalogue's.
 _SAME_STAR_ARCSEC = 60.0
+_TITLE_LINES = 10
 
 
 @dataclass(frozen=True)
@@ -38,9 +40,10 @@ class SeedList:
 
     @classmethod
     def read(cls, path: str) -> Self:
-        ids: list[str | None] = [*_one_column(path)]
+        plain = _without_positions(path)
+        ids: list[str | None] = [*(plain or ())]
         places = [np.full((2, len(ids)), np.nan)]
-        if not ids:
+        if plain is None:
             for rows in open_catalog(path, {}, PhotometrySettings()).file.stream():
                 found = read_ids(rows)
                 ids += found.cast(pa.string()).to_pylist() if found else [None] * len(rows)
@@ -61,18 +64,25 @@ class SeedList:
         return self.ids[row] or "RA {:.4f}, Dec {:+.4f}".format(*self.places[:, row])
 
 
-def _one_column(path: str) -> list[str]:
-    """Return the identifiers of a text file that holds nothing else, under any title."""
+def _without_positions(path: str) -> list[str] | None:
+    """Read a text file of identifiers alone. The catalogue's reader needs rows of numbers."""
     try:
         lines = Path(path).read_text(encoding="utf-8-sig").splitlines()
     except UnicodeDecodeError:
-        return []
-    cells = [line.strip(' \t,;|"') for line in lines if not line.startswith("# ")]
-    cells = [cell for cell in cells if cell]
-    headers = [n for n, cell in enumerate(cells[:10]) if meaning_of(cell.lstrip("#"))]
-    cells = cells[headers[0] + 1 :] if headers else cells
-    if any(re.search(r"[,;|\t<]|\d\s+[-+]?\d+\.", cell) for cell in cells):
-        return []
+        return None
+    lines = [line for line in lines if not line.startswith(("# ", "```"))]
+    rows = [[cell.strip(' "') for cell in re.split(r"[,;|\t]", line)] for line in lines]
+    if any(
+        line.startswith("<") or count_numbers(re.split(r"[\s,;|]+", line)) > 1 for line in lines
+    ):
+        return None
+    column = 0
+    for number, cells in enumerate(rows[:_TITLE_LINES]):
+        meanings = (meaning_of(cell.lstrip("#")) for cell in cells)
+        if named := [n for n, each in enumerate(meanings) if each and each.role == "id"]:
+            rows, column = rows[number + 1 :], named[0]
+            break
+    cells = [row[column].removesuffix(".0") for row in rows if row[column:] and row[column]]
     if rounded := [cell for cell in cells if re.fullmatch(r"\d\.\d+[eE]\+?\d+", cell)]:
         raise InputError(f"{path}: the identifier {rounded[0]} has lost digits. Save it as text.")
     return cells
