@@ -30,6 +30,8 @@ from skysieve.tails.tail import (
 from skysieve.tails.tracing.clumps import scan_features
 
 _BIN_NODES = 5
+# Gaia DR3's systematic error in motion, over degrees (Vasiliev & Baumgardt 2021).
+_MOTION_FLOOR_MAS_YR = 0.025
 # The fit takes the members' sequence as known, though it is learned from them.
 _MODULUS_FLOOR = 0.015
 # Half of the least that members.ecsv can be asked to list.
@@ -175,6 +177,7 @@ class Measurer:
         turn = self.scene.sieve.field.frame.motion_rotation(self.ra[middle], self.dec[middle]).T
         means = turn @ [strands.mean(each)[nodes].mean() for each in (own.motion1, own.motion2)]
         spreads = np.sqrt(np.diag(turn @ self.fit.node_covariance[middle, 3:5, 3:5] @ turn.T))
+        spreads = np.hypot(spreads, _MOTION_FLOOR_MAS_YR)
         # The distance is measured from that at the origin.
         moduli, origin = strands.mean(own.modulus), np.abs(strands.phi1) < NODE_DEG
         basis = self.fit.bases[Warp._fields.index("modulus")]

@@ -13,6 +13,9 @@ from skysieve.sky.frame import StreamFrame
 
 # A star takes the section of the node nearest to it, so a track's slope of 0.2 costs 0.01 deg.
 NODE_DEG = 0.1
+# A natural logarithm. A stream that grew wider or hotter than this would be taking in the field,
+# and wings that grew more would take the ribbon's place.
+_MOST_GROWTH = 1.6
 
 
 class Sections(NamedTuple):
@@ -44,10 +47,13 @@ class Sections(NamedTuple):
     """1 for a strand that holds what strays from the others, such as a spur."""
 
     def warped(self, warp: "Warp") -> "Sections":
-        wider, hotter = np.exp(warp.log_width), np.exp(warp.log_dispersion)
+        wider, hotter = (
+            np.exp(np.minimum(w, _MOST_GROWTH)) for w in (warp.log_width, warp.log_dispersion)
+        )
+        wings = np.minimum(warp.log_wings, _MOST_GROWTH)
         middle = self.middle + warp.across
         return Sections(
-            self.density * np.exp(warp.log_density + self.is_wing * warp.log_wings),
+            self.density * np.exp(warp.log_density + self.is_wing * wings),
             middle + (self.centre - self.middle) * wider,
             self.width * wider,
             middle,

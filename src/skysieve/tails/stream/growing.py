@@ -45,13 +45,14 @@ _DENSITY_CHANGES = np.array([0, 0.25, 0.5, 1, 1, 2])
 # The corridor holds the wings and some field beside them: this many widths, or at least 1.5 deg.
 _CORRIDOR_WIDTHS, _LEAST_CORRIDOR_DEG, _MOST_CORRIDOR_DEG = 10.0, 1.5, 6.0
 # The field is learned from stars farther from the track than this many widths.
-_CLEAR_WIDTHS = 3.5
+_CLEAR_WIDTHS, _LEAST_CLEAR_SHARE = 3.5, 0.2
 # Added to the sieve's spread in motion, so that the fit has room to move.
 _SIEVE_MARGIN_MAS_YR = 0.3
 # Less likely members teach only by lot, with this weight. A cut would lose the field-like ones.
 _LEAST_TEACHER = 0.3
 # The growth needs only a rough field. The last fit gets a fine one.
-_ROUGH_FIELD_STARS = 8000
+_ROUGH_FIELD_STARS = 12_000
+_MOST_FAVOUR = 2.0
 _DIAGRAM_STARS = 400_000
 
 
@@ -144,13 +145,18 @@ class Grower:
         frame, reach = self.fit.guide.frame, _CLEAR_WIDTHS * self.fit.strands.width_deg
         off = ~self._within(frame.from_sky(self.sample.ra, self.sample.dec), window, reach)
         # A strip that the stream fills has no other sky to offer.
-        if off.mean() < 0.3:
+        if off.mean() < _LEAST_CLEAR_SHARE:
             off, window = off | True, window & False
-        stars = self.sample[off]
-        measured = in_frame(AstrometricStars.of(stars[:count], self.colour), frame)
+        stars = self.sample[off][:_DIAGRAM_STARS]
+        diagram = FieldDiagram.of(stars)
+        # Favour stars with the stream's colours, so that the Gaussians go where they matter.
+        photometry = StreamPhotometry.learn(self.members, self.weights, diagram, self.seed)
+        favour = np.minimum(photometry.ratio(stars, 0.0), _MOST_FAVOUR)
+        lots = position_draws(stars.ra, stars.dec, self.seed, "field motions")
+        drawn = stars[np.sort(np.argsort(lots / favour)[:count])]
         return _Surroundings(
-            FieldMotions.fit(measured, frame),
-            FieldDiagram.of(stars[:_DIAGRAM_STARS]),
+            FieldMotions.fit(in_frame(AstrometricStars.of(drawn, self.colour), frame), frame),
+            diagram,
             self.sky.smooth_density(~self._image(window, reach)),
         )
 
@@ -207,7 +213,24 @@ class Grower:
         each = (gains[:, runs == run].sum(axis=1) for run in range(1, count + 1))
         return float(sum(logsumexp(run, b=1 / len(run)) for run in each))
 
+    def _further(self, scene: StreamScene) -> float:
+        """Measure it beside the stream, which must not take in what the field's model misses."""
+        usable = scene.sieve.usable * scene.field_density
+        whole, reach = (
+            np.ones(len(self.fit.gains), bool),
+            _CLEAR_WIDTHS * self.fit.strands.width_deg,
+        )
+        share = 1 - usable[self._image(whole, reach)].sum() / usable.sum()
+        if share < _LEAST_CLEAR_SHARE:
+            return self.fit.further_stars
+        stars = scene.stars[
+            ~self._within(self.fit.guide.frame.place(scene.stars.vectors), whole, reach)
+        ]
+        flanks = replace(scene, stars=replace(stars, likeness=stars.likeness / share))
+        return float(flanks.best_further() / share)
+
     def _learn(self, scene: StreamScene, picks: Picks, blurred: bool) -> None:
+        self.fit = replace(self.fit, further_stars=self._further(scene))
         if blurred:
             self.fit = improve(self.fit.blurred(), scene, growing=True)
         self.fit = improve(replace(self.fit, blur=None), scene, growing=blurred)
