@@ -116,7 +116,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def tables(folder):
-    return jobs_of([EVERYTHING, TINY, SAVED_MODEL, DOWNLOADS, MANY, STREAM], folder)
+    return jobs_of([EVERYTHING, TINY, SAVED_MODEL, DOWNLOADS, STREAM, MANY], folder)
 
 
 @pytest.fixture(scope="module")
