@@ -19,6 +19,7 @@ import numpy as np
 import pandas as pd
 
 from skysieve.api import find_tails
+from skysieve.config.tails import Cluster
 from skysieve.simulate.stars.gaia.cluster_field import cluster_field
 from skysieve.simulate.stars.gaia.observing import TRUTH_COLUMNS
 from skysieve.sky.projection import separation_deg
@@ -92,7 +93,10 @@ def simulated(cluster, count, turn_deg, *seeds):
     for seed in map(int, seeds):
         stars = cluster_field(cluster, seed, int(count), RADIUS_DEG, turn_deg=float(turn_deg))
         kind = stars["component"].to_numpy()
-        scored = ~np.isin(kind, ["cluster", "envelope"])
+        # Field stars on the cluster's face are left out with it, or they would count as strays.
+        centre = Cluster.model_validate(cluster)
+        distance = np.asarray(separation_deg(centre.ra, centre.dec, stars["ra"], stars["dec"]))
+        scored = (distance > distance[kind == "cluster"].max()) & (kind != "envelope")
         found = measure(stars.drop(columns=list(TRUTH_COLUMNS)), kind == "debris", scored, cluster)
         yield {"seed": seed, "turn_deg": float(turn_deg), **found}
 
