@@ -90,10 +90,11 @@ def test_the_wide_fields_surface_density_is_raised_along_the_published_track(res
 def test_the_chapter_has_its_figures_and_claims_no_detection(results, name):
     chapter = method_chapter(results(name) / "paper")
     assert ("not detections" if name == WIDE_FIELD else "too small") in chapter.findings[0]
-    folders = [*chapter.figure_folders, results(name) / "figures" / "survey"]
     for kind in ("png", "pdf"):
-        drawn = sorted(int(file.name[3:5]) for each in folders for file in each.glob(f"*.{kind}"))
-        assert drawn == [1, 4, 5, 7, 8, 9, 10, 12]
+        files = (file for each in chapter.figure_folders for file in each.glob(f"*.{kind}"))
+        assert sorted(int(file.name[3:5]) for file in files) == [5, 7, 8, 9, 10, 12]
+        survey = (results(name) / "figures" / "survey").glob(f"*.{kind}")
+        assert sorted(file.stem for file in survey) == ["radial-counts", "stars"]
 
 
 def test_the_studies_and_survey_figures_run_on_a_small_simulation(tmp_path):
@@ -122,4 +123,9 @@ def test_the_studies_and_survey_figures_run_on_a_small_simulation(tmp_path):
     assert all(0.6 < row["correlation"] < 0.9999 for row in made[1:])
     assert "overlap the field stars" in refused["note"]
     captions = read_json(folder / "figures" / "survey" / "captions.json")
-    assert [each["name"][:5] for each in captions] == ["fig01", "fig02", "fig03", "fig04"]
+    assert [each["name"] for each in captions] == [
+        "stars",
+        "dust",
+        "concentration",
+        "radial-counts",
+    ]

@@ -55,7 +55,7 @@ def _moving_along(stars: Stars, x: Floats, y: Floats, tracing: Tracing) -> Bools
     places, motions = [], []
     for tail in tracing.tails:
         for each in tail.bins:
-            if each.motion:
+            if each.motion and np.isfinite(each.motion.pmra.value):
                 places.append(np.ravel(tail.track.at(np.array([each.distance_deg]))))
                 motions.append((each.motion.pmra.value, each.motion.pmdec.value))
     if not places or not len(stars):

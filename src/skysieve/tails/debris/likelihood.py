@@ -47,6 +47,10 @@ class Weighed:
     likeness: Floats
     """The odds of belonging to one star's worth of `StreamScene`'s further population."""
 
+    @property
+    def has_motions(self) -> bool:
+        return bool(np.any(self.errors[0] < _UNMEASURED))
+
     def __len__(self) -> int:
         return len(self.chance)
 

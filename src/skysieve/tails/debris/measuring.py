@@ -178,6 +178,8 @@ class Measurer:
         means = turn @ [strands.mean(each)[nodes].mean() for each in (own.motion1, own.motion2)]
         spreads = np.sqrt(np.diag(turn @ self.fit.node_covariance[middle, 3:5, 3:5] @ turn.T))
         spreads = np.hypot(spreads, _MOTION_FLOOR_MAS_YR)
+        if not self.scene.stars.has_motions:
+            means = spreads = np.full(2, np.nan)
         # The distance is measured from that at the origin.
         moduli, origin = strands.mean(own.modulus), np.abs(strands.phi1) < NODE_DEG
         basis = self.fit.bases[Warp._fields.index("modulus")]
