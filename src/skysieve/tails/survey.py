@@ -120,6 +120,7 @@ def _motion_notes(found: MovingCluster | None, guide: Cluster) -> list[str]:
 def map_grid(
     stream: StarStream, projection: Projection, on_cluster: bool = True
 ) -> tuple[Grid, int]:
+    centre = "cluster" if on_cluster else "middle"
     advice = "Check tails.cluster, or pick" if on_cluster else "Pick"
     corners, total, nearest = [], 0, np.inf
     for stars in filter(len, stream()):
@@ -129,7 +130,7 @@ def map_grid(
             far = np.argmax(squared)
             raise InputError(
                 f"The star at RA {stars.ra[far]:.3f}, Dec {stars.dec[far]:.3f} is more than "
-                f"{MAX_DISTANCE_DEG} deg from the map's centre at RA {projection.ra:.3f}, Dec "
+                f"{MAX_DISTANCE_DEG} deg from the {centre} at RA {projection.ra:.3f}, Dec "
                 f"{projection.dec:.3f}. {advice} an "
                 "area with tails.regions."
             )
