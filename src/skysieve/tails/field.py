@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from skysieve.arrays import Floats
+from skysieve.catalog.stars import Stars
 from skysieve.sky.footprint import Footprint
 from skysieve.sky.grid import Grid
 from skysieve.tails.astrometry.model import MovingCluster
@@ -63,6 +64,14 @@ class Field(CoredFootprint):
     def member_reach_deg(self) -> float:
         """The members' fitted density has no edge, but is negligible well inside this."""
         return max(self.core_reach_deg, 6 * self.cluster_radius_deg)
+
+    def rough_membership(self, stars: Stars) -> Floats:
+        """Return each star's chance of being the cluster's, before any network is trained."""
+        assert self.moving is not None
+        close = self.projection.distance_deg(stars.ra, stars.dec) < self.member_reach_deg
+        chance = np.zeros(len(stars))
+        chance[close] = self.moving.rough_membership(stars[close])
+        return chance
 
     @property
     def usual_smoothing_deg(self) -> float:

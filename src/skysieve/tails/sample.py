@@ -64,8 +64,4 @@ def draw_sample(stream: Iterable[Stars], field: Field, seed: int) -> Sample:
 
 def _picked(stars: Stars, field: Field, seed: int) -> Bools:
     """Draw members by their chances. A cut would favour the bright, whose motions are surer."""
-    assert field.moving is not None
-    close = field.projection.distance_deg(stars.ra, stars.dec) < field.member_reach_deg
-    chance = np.zeros(len(stars))
-    chance[close] = field.moving.rough_membership(stars[close])
-    return position_draws(stars.ra, stars.dec, seed, "member") < chance
+    return position_draws(stars.ra, stars.dec, seed, "member") < field.rough_membership(stars)

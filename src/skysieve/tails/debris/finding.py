@@ -70,7 +70,6 @@ class DebrisFinder:
     ) -> Self:
         """Learn the population from the cluster alone, and weigh the evidence with it."""
         assert prediction.sieve is not None
-        assert field.moving is not None
         members = sample.near[sample.picked]
         radius = field.projection.distance_deg(members.ra, members.dec)
         order = np.argsort(-radius, kind="stable")
@@ -82,10 +81,7 @@ class DebrisFinder:
             model.seed,
             (model, sample.field),
         )
-        distance = field.projection.distance_deg(picks.stars.ra, picks.stars.dec)
-        close = distance < field.member_reach_deg
-        chance = np.zeros(len(close))
-        chance[close] = field.moving.rough_membership(picks.stars[close])
+        chance = field.rough_membership(picks.stars)
         scene = StreamScene.of(
             picks, field, prediction.sieve, population, chance / (1 + 1e-9 - chance)
         )

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from skysieve.arrays import Bools, Floats
 from skysieve.simulate.stars.area import Area, HoleKind, Holes
+from skysieve.sky.frame import StreamFrame, local_axes
 from skysieve.sky.projection import Projection
 from skysieve.tails.astrometry.motion import KMS_PER_MAS_YR_KPC
 
@@ -23,11 +24,7 @@ _HOLES_PER_DEG2 = 0.04
 
 def sky_axes(ra: ArrayLike, dec: ArrayLike) -> Floats:
     """Return the unit vectors outward, east and north."""
-    lon, lat = np.radians(np.broadcast_arrays(ra, dec))
-    cos_lon, sin_lon, cos_lat, sin_lat = np.cos(lon), np.sin(lon), np.cos(lat), np.sin(lat)
-    outward = [cos_lat * cos_lon, cos_lat * sin_lon, sin_lat]
-    north = [-sin_lat * cos_lon, -sin_lat * sin_lon, cos_lat]
-    return np.array([outward, [-sin_lon, cos_lon, 0 * lon], north])
+    return np.roll(local_axes(*np.broadcast_arrays(ra, dec)), 1, axis=0)
 
 
 def direction_of(vectors: Floats) -> tuple[Floats, Floats]:
@@ -67,10 +64,7 @@ class Patch:
     @cached_property
     def rotation(self) -> Floats:
         """Turns vectors along the patch's own axes into ICRS."""
-        outward, east, north = sky_axes(self.ra, self.dec)
-        angle = np.radians(self.position_angle_deg)
-        along = np.sin(angle) * east + np.cos(angle) * north
-        return np.column_stack([outward, along, np.cross(outward, along)])
+        return StreamFrame.through(self.ra, self.dec, self.position_angle_deg).axes.T.copy()
 
     @cached_property
     def _area(self) -> Area:
